@@ -1,0 +1,1 @@
+warpwright_layer(launch ww_sass)

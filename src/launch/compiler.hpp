@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "launch/launch_file.hpp"
+
+namespace ww {
+
+/// Compiles the launch's source with nvcc, and returns the cubin. The result is cached under the compiler, the
+/// options and the contents of the source and of every header that it included. Throws BadInput on a compile error.
+std::string compile_cubin(const LaunchFile& launch, int arch);
+
+/// The same launch with other source text. The text is stored in the cache under its own hash, so compiling it again
+/// is free, and the original's folder joins the include path if the text may need it.
+LaunchFile with_source_text(const LaunchFile& launch, std::string_view text);
+
+}  // namespace ww

@@ -1,0 +1,220 @@
+#include "launch/launch_file.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cctype>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "launch/json_field.hpp"
+
+namespace ww {
+namespace {
+
+constexpr int64_t kLargestBufferBytes = int64_t{1} << 38;
+
+std::vector<JsonField> elements_of(const JsonField& parent, const std::string& key) {
+  const std::optional<JsonField> list = parent.find(key);
+  return list ? list->elements() : std::vector<JsonField>();
+}
+
+bool flag_of(const JsonField& parent, const std::string& key) {
+  const std::optional<JsonField> flag = parent.find(key);
+  return flag && flag->boolean();
+}
+
+Dim3 read_extent(const JsonField& field) {
+  const std::vector<JsonField> sizes = field.is_array() ? field.elements() : std::vector{field};
+  if (sizes.empty() || sizes.size() > 3) field.fail("must have one to three sizes", "Write it as [x, y, z].");
+  Dim3 extent;
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    extent[static_cast<int>(axis)] = static_cast<uint32_t>(sizes[axis].integer(1, INT32_MAX));
+  }
+  return extent;
+}
+
+/// Names become file names and macro names, so they are held to C's rules.
+bool is_identifier(const std::string& name, std::string_view also_allowed = "") {
+  return !name.empty() && std::ranges::all_of(name, [&](char letter) {
+    const auto code = static_cast<unsigned char>(letter);
+    return std::isalnum(code) != 0 || code >= 0x80 || letter == '_' || also_allowed.find(letter) != std::string::npos;
+  });
+}
+
+ScalarType read_type(const JsonField& field) {
+  const std::optional<ScalarType> type = scalar_type_named(to_lower(trim(field.string())));
+  if (!type)
+    field.fail("is `" + field.string() + "`, which is not a type", suggest(field.string(), scalar_type_names()));
+  return *type;
+}
+
+Argument read_argument(const JsonField& field) {
+  field.allow_keys({"name", "type", "value", "count", "fill", "output", "texture"});
+  Argument argument;
+  argument.where = field.where();
+  argument.name = field.at("name").string();
+  if (!is_identifier(argument.name, ":")) field.at("name").fail("is not a C++ name", "Use letters, digits and `_`.");
+  argument.type = read_type(field.at("type"));
+  argument.is_buffer = field.find("count").has_value();
+  argument.output = flag_of(field, "output");
+  argument.texture = flag_of(field, "texture");
+  if (argument.is_buffer == field.find("value").has_value()) {
+    field.fail("must have either `value` or `count`", "A scalar has a `value`; a buffer has a `count` and a `fill`.");
+  }
+  if (!argument.is_buffer) {
+    if (field.find("fill") || argument.output || argument.texture) {
+      field.fail("is a scalar, so it takes no `fill`, `output` or `texture`", "Give a `count` to make it a buffer.");
+    }
+    argument.bits = field.at("value").bits(argument.type);
+    return argument;
+  }
+  const int64_t most = kLargestBufferBytes / static_cast<int64_t>(size_of(argument.type));
+  argument.count = static_cast<uint64_t>(field.at("count").integer(0, most));
+  if (const std::optional<JsonField> fill = field.find("fill")) argument.fill = Fill(*fill, argument.type);
+  return argument;
+}
+
+void read_arguments(const JsonField& root, LaunchFile& launch) {
+  std::set<std::string> names;
+  for (const std::string key : {"args", "globals"}) {
+    for (const JsonField& field : elements_of(root, key)) {
+      Argument argument = read_argument(field);
+      if (!names.insert(argument.name).second) field.fail("repeats the name `" + argument.name + "`", "Rename one.");
+      if (key == "globals" && (!argument.is_buffer || argument.texture)) {
+        field.fail("must be a plain buffer", R"(For one value, use "count": 1 and a `constant` fill.)");
+      }
+      (key == "args" ? launch.args : launch.globals).push_back(std::move(argument));
+    }
+  }
+}
+
+void read_defines(const JsonField& field, LaunchFile& launch) {
+  for (const std::string& name : field.keys()) {
+    const JsonField value = field.at(name);
+    if (!is_identifier(name)) value.fail("is not a macro name", "Use letters, digits and `_`.");
+    const std::string text = value.is_string() ? value.string() : value.dump();
+    if (!value.is_string() && text != "true" && text != "false") value.real();
+    launch.defines.emplace_back(name, text);
+  }
+}
+
+/// Joins each include option to its folder, as -I/absolute/path, so that the flags hold from any folder.
+std::vector<std::string> read_flags(const std::vector<JsonField>& fields, const Path& folder) {
+  std::vector<std::string> flags;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    std::string flag = fields[i].string();
+    if ((flag == "-I" || flag == "--include-path") && i + 1 < fields.size()) flag = "-I" + fields[++i].string();
+    if (flag.starts_with("-I=") || flag.starts_with("--include-path=")) flag = "-I" + flag.substr(flag.find('=') + 1);
+    if (flag.starts_with("-I")) flag = "-I" + (folder / flag.substr(2)).lexically_normal().string();
+    flags.push_back(flag);
+  }
+  return flags;
+}
+
+std::string quoted(const std::string& text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+/// Compact JSON, with a space after each separator.
+std::string spaced(const std::string& json) {
+  std::string text;
+  for (const char letter : json) {
+    text += letter;
+    if (letter == ',' || letter == ':') text += ' ';
+  }
+  return text;
+}
+
+std::string format_argument(const Argument& argument) {
+  std::string text = fmt::format(R"({{"name": {}, "type": "{}", )", quoted(argument.name), to_string(argument.type));
+  if (!argument.is_buffer) {
+    std::string value = format_bits(argument.type, argument.bits);
+    // JSON has no infinity, and reads -0 as an integer.
+    if (value.ends_with("inf")) value.replace(value.size() - 3, 3, "1e308");
+    return text + fmt::format(R"("value": {}}})", value == "-0" ? "-0.0" : value);
+  }
+  text += fmt::format(R"("count": {})", argument.count);
+  if (!argument.fill.is_zero()) text += R"(, "fill": )" + spaced(argument.fill.spec());
+  if (argument.output) text += R"(, "output": true)";
+  if (argument.texture) text += R"(, "texture": true)";
+  return text + "}";
+}
+
+std::string format_arguments(const char* key, const std::vector<Argument>& arguments) {
+  std::vector<std::string> lines;
+  std::ranges::transform(arguments, std::back_inserter(lines), format_argument);
+  return fmt::format("\"{}\": [\n    {}\n  ]", key, fmt::join(lines, ",\n    "));
+}
+
+}  // namespace
+
+std::string LaunchFile::where(const std::string& key) const {
+  const auto location = key_locations.find(key);
+  return location == key_locations.end() ? display_path(path) : location->second;
+}
+
+LaunchFile read_launch_file(const Path& path) {
+  if (path.extension() == ".cu") {
+    throw BadInput(path.string() + " is CUDA source, not a launch file",
+                   "Write a launch file that names it and its arguments; examples/matmul/launch.json is a model.");
+  }
+  const JsonField root = JsonField::parse(read_file(path), display_path(path));
+  if (const auto version = root.find("version"); version && version->integer(1) > kLaunchFileVersion) {
+    throw Unsupported(fmt::format("{}: this is version {} of the launch file", version->where(), version->dump()),
+                      "Use a later Warpwright.");
+  }
+  root.allow_keys(
+      {"version", "source", "kernel", "defines", "flags", "grid", "block", "shared_bytes", "args", "globals"});
+
+  LaunchFile launch;
+  launch.path = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  launch.source = std::filesystem::weakly_canonical(launch.path.parent_path() / root.at("source").string());
+  if (!std::filesystem::is_regular_file(launch.source)) {
+    root.at("source").fail(fmt::format("names {}, which is not a file", display_path(launch.source)),
+                           "The path is relative to the launch file.");
+  }
+  launch.kernel = root.at("kernel").string();
+  if (const auto defines = root.find("defines")) read_defines(*defines, launch);
+  launch.flags = read_flags(elements_of(root, "flags"), launch.path.parent_path());
+  launch.grid = read_extent(root.at("grid"));
+  launch.block = read_extent(root.at("block"));
+  if (const auto bytes = root.find("shared_bytes")) {
+    launch.shared_bytes = static_cast<uint32_t>(bytes->integer(0, INT32_MAX));
+  }
+  read_arguments(root, launch);
+  for (const std::string& key : root.keys()) {
+    launch.key_locations[key] = root.at(key).where();
+  }
+  return launch;
+}
+
+std::string format_launch_file(const LaunchFile& launch, const Path& folder) {
+  const auto relative = [&](const Path& path) { return std::filesystem::proximate(path, folder).string(); };
+  std::vector<std::string> lines = {fmt::format(R"("version": {})", kLaunchFileVersion),
+                                    R"("source": )" + quoted(relative(launch.source)),
+                                    R"("kernel": )" + quoted(launch.kernel)};
+  std::vector<std::string> defines;
+  defines.reserve(launch.defines.size());
+  for (const auto& [name, value] : launch.defines) {
+    defines.push_back(quoted(name) + ": " + quoted(value));
+  }
+  if (!defines.empty()) lines.push_back(fmt::format(R"("defines": {{{}}})", fmt::join(defines, ", ")));
+  std::vector<std::string> flags;
+  flags.reserve(launch.flags.size());
+  for (const std::string& flag : launch.flags) {
+    flags.push_back(quoted(flag.starts_with("-I") ? "-I" + relative(flag.substr(2)) : flag));
+  }
+  if (!flags.empty()) lines.push_back(fmt::format(R"("flags": [{}])", fmt::join(flags, ", ")));
+  lines.push_back(fmt::format(R"("grid": [{}, {}, {}])", launch.grid.x, launch.grid.y, launch.grid.z));
+  lines.push_back(fmt::format(R"("block": [{}, {}, {}])", launch.block.x, launch.block.y, launch.block.z));
+  if (launch.shared_bytes > 0) lines.push_back(fmt::format(R"("shared_bytes": {})", launch.shared_bytes));
+  if (!launch.args.empty()) lines.push_back(format_arguments("args", launch.args));
+  if (!launch.globals.empty()) lines.push_back(format_arguments("globals", launch.globals));
+  return fmt::format("{{\n  {}\n}}\n", fmt::join(lines, ",\n  "));
+}
+
+}  // namespace ww

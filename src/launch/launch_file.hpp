@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/dim3.hpp"
+#include "base/files.hpp"
+#include "launch/fill.hpp"
+#include "launch/scalar_type.hpp"
+
+namespace ww {
+
+constexpr int kLaunchFileVersion = 1;
+
+/// A kernel argument, or the contents of a global variable.
+struct Argument {
+  std::string name;
+  ScalarType type = ScalarType::i32;
+  bool is_buffer = false;
+  uint64_t bits = 0;   ///< A scalar's value.
+  uint64_t count = 0;  ///< A buffer's elements.
+  Fill fill;
+  bool output = false;
+  bool texture = false;
+  std::string where;  ///< "file:line", for messages.
+
+  uint64_t bytes() const { return count * size_of(type); }
+};
+
+/// What a launch file says, not yet checked against the kernel. docs/launch-files.md defines the format.
+struct LaunchFile {
+  Path path;    ///< Absolute. Where it was read from.
+  Path source;  ///< Absolute.
+  std::string kernel;
+  std::vector<std::pair<std::string, std::string>> defines;
+  std::vector<std::string> flags;  ///< For nvcc. Include paths have been made absolute.
+  Dim3 grid;
+  Dim3 block;
+  uint32_t shared_bytes = 0;  ///< Dynamic.
+  std::vector<Argument> args;
+  std::vector<Argument> globals;
+  std::map<std::string, std::string> key_locations;
+
+  /// "file:line" of a top-level key, for messages.
+  std::string where(const std::string& key) const;
+};
+
+LaunchFile read_launch_file(const Path& path);
+
+/// The text of a launch file that is to be saved in `folder`.
+std::string format_launch_file(const LaunchFile& launch, const Path& folder);
+
+}  // namespace ww

@@ -1,0 +1,1 @@
+warpwright_layer(sass ww_base)

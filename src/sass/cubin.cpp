@@ -1,0 +1,183 @@
+#include "sass/cubin.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <functional>
+#include <memory>
+
+#include "sass/elf.hpp"
+
+namespace ww::sass {
+namespace {
+
+enum Attribute : uint8_t {
+  kMaxThreads = 0x05,
+  kParameterBank = 0x0a,
+  kRequiredThreads = 0x10,
+  kFrameSize = 0x11,
+  kMinStackSize = 0x12,
+  kParameter = 0x17,
+  kRegisters = 0x2f,
+  kLargeParameter = 0x45,
+};
+
+std::string demangle(const std::string& symbol) {
+  if (!symbol.starts_with("_Z")) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                         &std::free);
+  std::string name = text ? text.get() : symbol;
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  for (size_t at = name.find(kAnonymous); at != std::string::npos; at = name.find(kAnonymous)) {
+    name.erase(at, kAnonymous.size());
+  }
+  return name;
+}
+
+/// `void f<4>(int*)` becomes `f<4>`.
+std::string name_without_signature(const std::string& symbol) {
+  std::string name = demangle(symbol);
+  if (name.starts_with("void ")) name.erase(0, 5);
+  int depth = 0;
+  for (size_t at = name.size(); at > 0 && name.back() == ')'; --at) {
+    depth += static_cast<int>(name[at - 1] == ')') - static_cast<int>(name[at - 1] == '(');
+    if (depth == 0) return name.substr(0, at - 1);
+  }
+  return name;
+}
+
+std::string without_spaces(std::string text) {
+  std::erase(text, ' ');
+  return text;
+}
+
+/// Calls `visit` with each record of an `.nv.info` section that has a payload.
+void for_each_record(const Elf::Section* section, const std::function<void(uint8_t, std::string_view)>& visit) {
+  constexpr uint8_t kSizedFormat = 4;
+  const std::string_view bytes = section != nullptr ? section->bytes : std::string_view();
+  for (size_t at = 0; at < bytes.size(); at += 4) {
+    if (read_at<uint8_t>(bytes, at) != kSizedFormat) continue;
+    const auto size = read_at<uint16_t>(bytes, at + 2);
+    visit(read_at<uint8_t>(bytes, at + 1), bytes.substr(at + 4, size));
+    at += size;
+  }
+}
+
+/// Only the PTX that line tables carry says whether a parameter is a float.
+void read_parameter_kinds(const Elf& elf, Kernel& kernel) {
+  for (const Elf::Section& section : elf.sections) {
+    if (!section.name.starts_with(".nv_debug_ptx_txt")) continue;
+    for (size_t i = 0; i < kernel.parameters.size(); ++i) {
+      const size_t name = section.bytes.find(" " + kernel.symbol + "_param_" + std::to_string(i));
+      const size_t start = name == std::string_view::npos ? name : section.bytes.rfind(".param ", name);
+      if (start == std::string_view::npos) continue;
+      const std::string_view declaration = section.bytes.substr(start, name - start);
+      if (declaration.starts_with(".param .f")) kernel.parameters[i].kind = Parameter::Kind::floating;
+      if (declaration.starts_with(".param .u")) kernel.parameters[i].kind = Parameter::Kind::integer;
+      if (declaration.starts_with(".param .align")) kernel.parameters[i].kind = Parameter::Kind::aggregate;
+    }
+  }
+}
+
+void read_kernel_record(uint8_t attribute, std::string_view payload, Kernel& kernel) {
+  const auto word = [&](uint64_t index) { return read_at<uint32_t>(payload, 4 * index); };
+  if (attribute == kParameter || attribute == kLargeParameter) {
+    const size_t ordinal = read_at<uint16_t>(payload, 4);
+    kernel.parameters.resize(std::max(kernel.parameters.size(), ordinal + 1));
+    kernel.parameters[ordinal].offset = read_at<uint16_t>(payload, 6);
+    kernel.parameters[ordinal].size = attribute == kParameter ? word(2) >> 18 : word(2) & 0xffff;
+  } else if (attribute == kParameterBank) {
+    kernel.parameter_base = read_at<uint16_t>(payload, 4);
+  } else if (attribute == kMaxThreads) {
+    kernel.max_threads = word(0) * word(1) * word(2);
+  } else if (attribute == kRequiredThreads) {
+    kernel.required_block = Dim3{word(0), word(1), word(2)};
+  }
+}
+
+Kernel read_kernel(const Elf& elf, uint32_t symbol_index) {
+  Kernel kernel;
+  kernel.symbol = elf.symbols[symbol_index].name;
+  kernel.name = name_without_signature(kernel.symbol);
+  kernel.symbol_index = symbol_index;
+  for_each_record(elf.find(".nv.info." + kernel.symbol),
+                  [&](uint8_t attribute, std::string_view payload) { read_kernel_record(attribute, payload, kernel); });
+  for_each_record(elf.find(".nv.info"), [&](uint8_t attribute, std::string_view payload) {
+    if (payload.size() != 8 || read_at<uint32_t>(payload, 0) != symbol_index) return;
+    const auto value = read_at<uint32_t>(payload, 4);
+    if (attribute == kRegisters) kernel.registers = value;
+    const bool is_stack = attribute == kFrameSize || attribute == kMinStackSize;
+    if (is_stack && value != UINT32_MAX) kernel.stack_bytes = std::max(kernel.stack_bytes, value);
+  });
+  read_parameter_kinds(elf, kernel);
+  if (const Elf::Section* shared = elf.find(".nv.shared." + kernel.symbol)) {
+    const auto size = static_cast<uint32_t>(shared->size);
+    kernel.static_shared_bytes = size - std::min(size, shared_memory_start(elf.arch));
+  }
+  if (const Elf::Section* literals = elf.find(".nv.constant2." + kernel.symbol)) kernel.literals = literals->bytes;
+  return kernel;
+}
+
+std::vector<AddressFixup> read_fixups(const Elf& elf, const Elf::Section& section, uint64_t start, uint64_t size) {
+  std::vector<AddressFixup> fixups;
+  for (const Elf::Relocation& relocation : section.relocations) {
+    if (relocation.offset < start || relocation.offset + sizeof(uint64_t) > start + size) continue;
+    fixups.push_back({relocation.offset - start, elf.symbols.at(relocation.symbol).name, relocation.addend});
+  }
+  return fixups;
+}
+
+std::optional<Variable> read_variable(const Elf& elf, const Elf::Symbol& symbol) {
+  if (!symbol.is_object || symbol.section >= elf.sections.size()) return std::nullopt;
+  const Elf::Section& section = elf.sections[symbol.section];
+  const bool constant = section.name == ".nv.constant3";
+  if (!constant && !section.name.starts_with(".nv.global")) return std::nullopt;
+  return Variable{.symbol = symbol.name,
+                  .name = demangle(symbol.name),
+                  .constant = constant,
+                  .offset = symbol.offset,
+                  .size = symbol.size,
+                  .initial = std::string(section.bytes.empty() ? "" : section.bytes.substr(symbol.offset, symbol.size)),
+                  .fixups = read_fixups(elf, section, symbol.offset, symbol.size)};
+}
+
+}  // namespace
+
+Cubin::Cubin(std::string bytes) : image(std::move(bytes)) {
+  const Elf elf(image);
+  arch = elf.arch;
+  for (uint32_t i = 0; i < elf.symbols.size(); ++i) {
+    if (elf.symbols[i].is_kernel) kernels.push_back(read_kernel(elf, i));
+    if (std::optional<Variable> variable = read_variable(elf, elf.symbols[i]))
+      variables.push_back(std::move(*variable));
+  }
+  if (const Elf::Section* bank = elf.find(".nv.constant3")) {
+    constants = bank->bytes;
+    constants.resize(bank->size);
+  }
+  if (const Elf::Section* bank = elf.find(".nv.constant4")) {
+    address_table = bank->bytes;
+    address_table.resize(bank->size);
+    address_table_fixups = read_fixups(elf, *bank, 0, bank->size);
+  }
+}
+
+std::vector<const Kernel*> Cubin::kernels_named(const std::string& name) const {
+  std::vector<const Kernel*> exact;
+  std::vector<const Kernel*> instances;
+  for (const Kernel& kernel : kernels) {
+    if (kernel.symbol == name) return {&kernel};
+    if (without_spaces(kernel.name) == without_spaces(name)) exact.push_back(&kernel);
+    if (kernel.name.starts_with(name + "<")) instances.push_back(&kernel);
+  }
+  return exact.empty() ? instances : exact;
+}
+
+const Variable* Cubin::variable_named(const std::string& name) const {
+  const auto found = std::ranges::find_if(
+      variables, [&](const Variable& variable) { return variable.symbol == name || variable.name == name; });
+  return found == variables.end() ? nullptr : &*found;
+}
+
+}  // namespace ww::sass

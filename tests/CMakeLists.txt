@@ -1,0 +1,22 @@
+find_package(GTest REQUIRED)
+
+add_library(test_support STATIC EXCLUDE_FROM_ALL support/workspace.cpp)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(test_support PUBLIC WARPWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                                               WARPWRIGHT_BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_compile_options(test_support PUBLIC -O0)
+target_link_libraries(test_support PUBLIC ww_launch GTest::gtest_main)
+
+# Each layer's tests are one program, test_LAYER. The `tests` target builds them all.
+add_custom_target(tests)
+foreach(layer ${WARPWRIGHT_LAYERS})
+  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*_test.cpp)
+  if(sources)
+    add_executable(test_${layer} EXCLUDE_FROM_ALL ${sources})
+    target_link_libraries(test_${layer} PRIVATE ww_${layer} test_support)
+    add_dependencies(tests test_${layer})
+    add_test(NAME ${layer} COMMAND test_${layer})
+    set_tests_properties(${layer} PROPERTIES ENVIRONMENT WARPWRIGHT_CACHE=${PROJECT_BINARY_DIR}/test-cache)
+  endif()
+  include(${layer}/Extras.cmake OPTIONAL)
+endforeach()
