@@ -119,7 +119,7 @@ Program parse_listing(std::string_view listing, const std::string& symbol) {
   bool inside = false;
   for (const std::string_view raw : split(listing, '\n')) {
     const std::string_view line = trim(raw);
-    if (line.starts_with(".section")) inside = line.find(".text." + symbol + ",") != kNowhere;
+    if (line.starts_with(".section\t")) inside = line.find(".text." + symbol + ",") != kNowhere;
     if (!inside) continue;
     if (line.starts_with("//## File")) {
       chain.push_back(parse_source_line(line));
