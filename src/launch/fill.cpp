@@ -33,7 +33,7 @@ double real_or(const JsonField& spec, const char* key, double otherwise) {
 }
 
 template <typename Word, typename BitsOf>
-Generator generator_of(BitsOf bits_of) {
+Generator generator_of(const BitsOf& bits_of) {
   return [bits_of](uint64_t first, size_t count, std::byte* out) {
     for (size_t i = 0; i < count; ++i) {
       const auto word = static_cast<Word>(bits_of(first + i));
@@ -44,7 +44,7 @@ Generator generator_of(BitsOf bits_of) {
 
 /// `bits_of` maps an element's index to its bits.
 template <typename BitsOf>
-Generator elementwise(ScalarType type, BitsOf bits_of) {
+Generator elementwise(ScalarType type, const BitsOf& bits_of) {
   switch (size_of(type)) {
     case 1:
       return generator_of<uint8_t>(bits_of);

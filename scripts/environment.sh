@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# Part of ./dev: makes the conda environment that environment.yml describes.
+
+: "${root:?}"
+
+micromamba_release=2.9.0-0
+micromamba_sha256=366cd9cd8be14df1ab8ed50352a82111082a36686b2d389fdb79a92c3fafb3e3
+micromamba_url=https://github.com/mamba-org/micromamba-releases/releases/download/$micromamba_release/micromamba-linux-64
+
+caches=${XDG_CACHE_HOME:-$HOME/.cache}/warpwright
+environment_hash=$(sha256sum <"$root/environment.yml" | cut -c 1-12)
+environment=$(realpath --canonicalize-missing "${WARPWRIGHT_ENV:-$caches/env-$environment_hash}")
+# An environment cannot be moved into place when it is complete, so this file marks one that is not.
+unfinished_mark=$environment.unfinished
+
+is_pinned_micromamba() {
+  [[ -f $1 && $(sha256sum <"$1") == "$micromamba_sha256 "* ]]
+}
+
+download_micromamba() {
+  local destination=$1
+  local partial=$destination.$$.part
+  local download=(curl --fail --silent --show-error --location --retry 3 --output "$partial")
+  command -v curl >/dev/null || download=(wget --quiet --output-document "$partial")
+
+  echo "dev: downloading micromamba $micromamba_release" >&2
+  mkdir -p "$(dirname "$destination")"
+  if ! "${download[@]}" "$micromamba_url"; then
+    rm -f "$partial"
+    fail "cannot download $micromamba_url. Put micromamba, mamba or conda on PATH, and try again."
+  fi
+  if ! is_pinned_micromamba "$partial"; then
+    rm -f "$partial"
+    fail "the file from $micromamba_url has the wrong SHA-256, and was not run."
+  fi
+  chmod +x "$partial"
+  mv "$partial" "$destination"
+}
+
+install_packages() {
+  local specification=(--prefix "$environment" --file "$root/environment.yml")
+  if command -v micromamba >/dev/null; then
+    micromamba create --yes "${specification[@]}"
+  elif command -v mamba >/dev/null; then
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true mamba env create "${specification[@]}"
+  elif command -v conda >/dev/null; then
+    CONDA_ALWAYS_YES=true conda env create "${specification[@]}"
+  else
+    local micromamba=$caches/micromamba-$micromamba_release/micromamba
+    is_pinned_micromamba "$micromamba" || download_micromamba "$micromamba"
+    "$micromamba" create --yes --root-prefix "$caches/mamba" "${specification[@]}"
+  fi
+}
+
+environment_is_ready() {
+  [[ -d $environment/conda-meta && ! -e $unfinished_mark ]]
+}
+
+make_environment() {
+  [[ $(uname -sm) == "Linux x86_64" ]] || fail "Warpwright builds only on x86-64 Linux."
+  # Only a folder that an earlier run left unfinished is ours to delete.
+  if [[ ! -e $unfinished_mark && -e $environment && -n $(ls -A "$environment") ]]; then
+    fail "$environment is not a conda environment. Remove it, or set WARPWRIGHT_ENV to a new folder."
+  fi
+  echo "dev: making the environment in $environment (once; about 4 GB)"
+  touch "$unfinished_mark"
+  rm -rf "$environment"
+  install_packages || fail "the environment could not be made; the cause is above. Run the command again to retry."
+  rm "$unfinished_mark"
+}
+
+enter_environment() {
+  if ! environment_is_ready; then
+    mkdir -p "$(dirname "$environment")"
+    (
+      flock --nonblock 9 || { echo "dev: waiting for another run to make the environment" && flock 9; }
+      environment_is_ready || make_environment
+    ) 9>"$environment.lock" >&2 </dev/null
+  fi
+  export PATH=$environment/bin:$PATH
+  # Paths relative to the checkout let all checkouts share compiled objects.
+  export CCACHE_DIR=${CCACHE_DIR:-$caches/ccache} CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+}
