@@ -1,0 +1,1 @@
+warpwright_layer(rewrite ww_launch)
