@@ -51,7 +51,7 @@ ProcessResult run_process(const std::vector<std::string>& command) {
 std::optional<Path> find_on_path(const std::string& program) {
   const std::string folders = environment("PATH").value_or("");
   for (const std::string_view folder : split(folders, ':')) {
-    const Path candidate = Path(folder) / program;
+    Path candidate = Path(folder) / program;
     if (!folder.empty() && access(candidate.c_str(), X_OK) == 0) return candidate;
   }
   return std::nullopt;

@@ -23,7 +23,7 @@ class JsonField {
   [[noreturn]] void fail(const std::string& problem, const std::string& fix = "") const;
 
   /// Requires an object with no keys but these.
-  void allow_keys(const std::vector<std::string>& keys) const;
+  void allow_keys(const std::vector<std::string>& allowed) const;
   std::optional<JsonField> find(const std::string& key) const;
   JsonField at(const std::string& key) const;
   std::vector<std::string> keys() const;

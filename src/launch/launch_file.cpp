@@ -72,6 +72,9 @@ Argument read_argument(const JsonField& field) {
     argument.bits = field.at("value").bits(argument.type);
     return argument;
   }
+  if (argument.texture && size_of(argument.type) > sizeof(uint32_t)) {
+    field.at("texture").fail("cannot hold " + to_string(argument.type), "Use a type of at most 32 bits.");
+  }
   const int64_t most = kLargestBufferBytes / static_cast<int64_t>(size_of(argument.type));
   argument.count = static_cast<uint64_t>(field.at("count").integer(0, most));
   if (const std::optional<JsonField> fill = field.find("fill")) argument.fill = Fill(*fill, argument.type);
@@ -90,6 +93,16 @@ void read_arguments(const JsonField& root, LaunchFile& launch) {
       (key == "args" ? launch.args : launch.globals).push_back(std::move(argument));
     }
   }
+}
+
+Path find_source(const JsonField& field, const Path& folder) {
+  const Path source = folder / field.string();
+  std::error_code unreachable;
+  if (!std::filesystem::is_regular_file(source, unreachable)) {
+    field.fail(fmt::format("names {}, which is not a file", display_path(source)),
+               "The path is relative to the launch file, with `/` between folders.");
+  }
+  return std::filesystem::canonical(source);
 }
 
 void read_defines(const JsonField& field, LaunchFile& launch) {
@@ -172,11 +185,7 @@ LaunchFile read_launch_file(const Path& path) {
 
   LaunchFile launch;
   launch.path = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-  launch.source = std::filesystem::weakly_canonical(launch.path.parent_path() / root.at("source").string());
-  if (!std::filesystem::is_regular_file(launch.source)) {
-    root.at("source").fail(fmt::format("names {}, which is not a file", display_path(launch.source)),
-                           "The path is relative to the launch file.");
-  }
+  launch.source = find_source(root.at("source"), launch.path.parent_path());
   launch.kernel = root.at("kernel").string();
   if (const auto defines = root.find("defines")) read_defines(*defines, launch);
   launch.flags = read_flags(elements_of(root, "flags"), launch.path.parent_path());
