@@ -165,6 +165,16 @@ std::string format_arguments(const char* key, const std::vector<Argument>& argum
 
 }  // namespace
 
+std::vector<const Argument*> LaunchFile::outputs() const {
+  std::vector<const Argument*> marked;
+  for (const std::vector<Argument>* list : {&args, &globals}) {
+    for (const Argument& argument : *list) {
+      if (argument.output) marked.push_back(&argument);
+    }
+  }
+  return marked;
+}
+
 std::string LaunchFile::where(const std::string& key) const {
   const auto location = key_locations.find(key);
   return location == key_locations.end() ? display_path(path) : location->second;

@@ -44,6 +44,8 @@ struct LaunchFile {
   std::vector<Argument> globals;
   std::map<std::string, std::string> key_locations;
 
+  /// The arguments, and then the globals, that are marked as outputs.
+  std::vector<const Argument*> outputs() const;
   /// "file:line" of a top-level key, for messages.
   std::string where(const std::string& key) const;
 };

@@ -1,0 +1,39 @@
+// The commands that execute a launch, or check that one could be.
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "device/gpu.hpp"
+#include "launch/npy.hpp"
+#include "report/execution.hpp"
+
+namespace ww::cli {
+
+Outcome run(const Options& options) {
+  const int arch = options.arch.empty() ? kDefaultArch : parse_arch(options.arch);
+  const Launch launch = prepare_launch(read_launch_file(options.inputs.front()), arch);
+  Progress progress(!options.quiet);
+  const emulator::RunResult result = emulator::run_launch(launch, {options.max_instructions, &progress});
+  if (options.folder.empty()) return {report::run_views(launch, result, std::nullopt)};
+  for (const Argument* buffer : launch.file.outputs()) {
+    write_npy(Path(options.folder) / (buffer->name + ".npy"), buffer->type, result.memory->contents(*buffer));
+  }
+  return {report::run_views(launch, result, options.folder)};
+}
+
+Outcome measure(const Options& options) {
+  LaunchFile file = read_launch_file(options.inputs.front());
+  const std::unique_ptr<device::Gpu> gpu = device::open_gpu(options.timeout_seconds);
+  const Launch launch = prepare_launch(std::move(file), gpu->info().arch);
+  if (!options.folder.empty()) device::save_outputs(gpu->run(launch), options.folder);
+  return {report::measure_views(launch, gpu->name(), gpu->time(launch), options.warm)};
+}
+
+Outcome doctor(const Options& /*options*/) {
+  const std::vector<device::Finding> findings = device::diagnose();
+  const bool ready =
+      std::ranges::all_of(findings, [](const auto& finding) { return finding.found || !finding.required; });
+  return {report::doctor_views(findings), ready ? ExitStatus::done : ExitStatus::fault};
+}
+
+}  // namespace ww::cli

@@ -1,0 +1,112 @@
+#include "emulator/addressing.hpp"
+
+#include <fmt/format.h>
+
+namespace ww::emulator {
+namespace {
+
+uint64_t pair_at(const Context& context, const std::array<Source, 2>& words, int lane) {
+  return uint64_t{(*context.rows(words[1]))[lane]} << 32 | (*context.rows(words[0]))[lane];
+}
+
+Addresses texel_addresses(const Step& step, const Context& context) {
+  const Row& indices = *context.rows(step.sources[0]);
+  const Allocation* texture = context.memory.texture((*context.rows(step.sources[1]))[0]);
+  if (texture == nullptr) {
+    throw KernelFault(context.describe(step, 0) + " fetches from something that is not a texture",
+                      R"(Mark the buffer "texture": true in the launch file.)");
+  }
+  Addresses addresses;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const uint64_t offset = indices[lane] * size_of(texture->type());
+    addresses[lane] = offset < texture->size() ? texture->address() + offset : 0;
+  }
+  return addresses;
+}
+
+struct Problem {
+  std::string place;
+  std::string fix;
+};
+
+Problem global_problem(const DeviceMemory& memory, uint64_t address) {
+  const Allocation* buffer = memory.near(address);
+  if (buffer == nullptr) {
+    return {fmt::format("address {:#x}, which is in no buffer", address),
+            "Check the pointer, and that the launch file gives it as a buffer, with a `count`."};
+  }
+  const auto element = static_cast<int64_t>(size_of(buffer->type()));
+  const auto offset = static_cast<int64_t>(address - buffer->address());
+  return {fmt::format("{}[{}], out of bounds: `{}` has {} elements of {}", buffer->name(), offset / element,
+                      buffer->name(), buffer->size() / element, to_string(buffer->type())),
+          "Guard the access, or correct the buffer's `count` and the sizes in the launch file."};
+}
+
+Problem bounds_problem(const Context& context, Space space, uint64_t address) {
+  const auto offset = static_cast<int32_t>(address);
+  if (space == Space::shared) {
+    return {fmt::format("byte {} of shared memory, out of bounds: the block has {} bytes",
+                        int64_t{offset} - context.shared_start, context.code.launch().shared_bytes()),
+            "Guard the access, or raise `shared_bytes` in the launch file."};
+  }
+  if (space == Space::local) {
+    return {fmt::format("byte {} of its {}-byte stack, out of bounds", offset, context.memory.stack_bytes()),
+            "Check the indices of local arrays, and the depth of recursion."};
+  }
+  return global_problem(context.memory, address);
+}
+
+std::byte* locate_in_bounds(Context& context, Space space, uint64_t address, uint64_t bytes, int lane) {
+  const uint64_t low = static_cast<uint32_t>(address);
+  if (space == Space::shared) {
+    const bool inside = low >= context.shared_start && low + bytes <= context.shared.size();
+    return inside ? context.shared.data() + low : nullptr;
+  }
+  if (space == Space::local) {
+    const uint64_t stack = context.memory.stack_bytes();
+    return low + bytes <= stack ? context.warp->local.data() + lane * stack + low : nullptr;
+  }
+  Allocation* buffer = context.memory.near(address);
+  const uint64_t offset = buffer != nullptr ? address - buffer->address() : 0;
+  if (buffer == nullptr || offset > buffer->size() || offset + bytes > buffer->size()) return nullptr;
+  buffer->touch(offset);
+  return buffer->data() + offset;
+}
+
+}  // namespace
+
+Addresses addresses_in(Space space, const Address& address, const Context& context) {
+  const uint64_t displacement = pair_at(context, address.uniform, 0) + static_cast<uint64_t>(int64_t{address.offset});
+  const uint64_t width = space == Space::global || space == Space::generic ? UINT64_MAX : UINT32_MAX;
+  const Row& low = *context.rows(address.base[0]);
+  const Row& high = *context.rows(address.base[1]);
+  Addresses addresses;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    addresses[lane] = (((uint64_t{high[lane]} << 32 | low[lane]) << address.shift) + displacement) & width;
+  }
+  return addresses;
+}
+
+Addresses addresses_of(const Step& step, const Context& context) {
+  if (step.access.space == Space::texture) return texel_addresses(step, context);
+  return addresses_in(step.access.space, step.access.address, context);
+}
+
+std::byte* locate(const Step& step, Context& context, Space space, uint64_t address, int lane) {
+  if (space == Space::generic) space = space_of_generic(address);
+  const uint64_t bytes = step.access.bytes;
+  std::byte* place = locate_in_bounds(context, space, address, bytes, lane);
+  if (place != nullptr && (address & (bytes - 1)) == 0) return place;
+  if (context.forgive_addresses) return context.nowhere.data();
+
+  const Problem problem =
+      place == nullptr ? bounds_problem(context, space, address)
+                       : Problem{fmt::format("a misaligned address, {} past a multiple of {}", address % bytes, bytes),
+                                 "Align the pointer, or use a narrower type."};
+  const bool copies_to_shared = step.access.space == Space::global && space == Space::shared;
+  const char* verb = step.access.kind == Access::Kind::load && !copies_to_shared ? "reads" : "writes";
+  throw KernelFault(fmt::format("{} {} {} bytes at {}", context.describe(step, lane), verb, bytes, problem.place),
+                    problem.fix);
+}
+
+}  // namespace ww::emulator

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "emulator/context.hpp"
+
+namespace ww::emulator {
+
+/// A block that executes more warp instructions than this is taken to be in an endless loop.
+constexpr uint64_t kDefaultInstructionLimit = 1'000'000'000;
+
+/// The warps, shared memory and barriers of one resident block. It can be started again for another block.
+class Block {
+ public:
+  explicit Block(const Code& code, uint64_t instruction_limit = kDefaultInstructionLimit);
+
+  void start(Dim3 index);
+  /// Gives each warp that can run one turn. Says whether the block has more to do.
+  bool advance(Observer* observer);
+  /// Runs a block from start to end, and gives the number of warp instructions.
+  uint64_t run(Dim3 index, Observer* observer = nullptr);
+
+ private:
+  struct Barrier {
+    uint32_t warps_arrived = 0;
+    uint32_t warps_expected = 0;  ///< 0 means all that are alive.
+    uint32_t threads = 0;
+    uint32_t votes = 0;
+    BarrierMode mode = BarrierMode::wait;
+  };
+
+  template <bool kObserved>
+  void take_turn(Warp& warp, Observer* observer);
+  void follow(const Step& step, Mask lanes);
+  void branch_indirectly(const Step& step, Mask lanes);
+  void arrive_at_barrier(const Step& step, Mask lanes);
+  bool find_path_to_run(Warp& warp);
+  void open_complete_barriers();
+  const Step& step_of(const Warp& warp) const;
+  [[noreturn]] void report_deadlock();
+  [[noreturn]] void report_endless_loop(const std::string& evidence) const;
+
+  Context context_;
+  std::vector<Warp> warps_;
+  std::array<Barrier, 16> barriers_{};
+  uint32_t barriers_in_use_ = 0;
+  uint32_t warps_alive_ = 0;
+  uint64_t instruction_limit_;
+};
+
+}  // namespace ww::emulator

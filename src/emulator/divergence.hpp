@@ -1,0 +1,35 @@
+#pragma once
+
+#include "emulator/warp.hpp"
+
+/// How a warp splits and joins again. One path runs at a time; the others are parked, ready or waiting.
+///
+///     BSSY B0      enrols lanes 0-31 in B0
+///     @P0 BRA else parks the lanes that branch; the others run on
+///     BSYNC B0     parks them in turn, as some of B0 is missing. When the last arrives, all go on as one path.
+namespace ww::emulator {
+
+/// Sends `lanes` of the running path to `target`, and the rest to the next instruction.
+void branch(Warp& warp, Mask lanes, uint32_t target);
+
+void exit_lanes(Warp& warp, Mask lanes);
+
+/// Makes `lanes` wait after the current instruction. The rest go on.
+void park(Warp& warp, Mask lanes, Path::Wait wait, uint32_t awaited);
+
+/// Lets another ready path run, if there is one.
+void give_way(Warp& warp);
+
+/// Ends the wait of every path parked for `wait` and `awaited`, and joins those that are at one instruction.
+/// Says whether they all were.
+bool release(Warp& warp, Path::Wait wait, uint32_t awaited);
+
+/// The lanes parked for `wait` and `awaited`.
+Mask lanes_waiting(const Warp& warp, Path::Wait wait, uint32_t awaited);
+
+enum class Resumption { running, stuck, split_collective };
+
+/// For a warp with no running path: releases the paths whose lanes have all arrived, and runs a ready one.
+Resumption resume(Warp& warp);
+
+}  // namespace ww::emulator

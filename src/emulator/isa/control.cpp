@@ -1,0 +1,167 @@
+// Branches, calls, barriers and fences. The block carries out each Flow.
+
+#include <atomic>
+
+#include "emulator/context.hpp"
+#include "emulator/decoder.hpp"
+#include "emulator/isa/table.hpp"
+
+namespace ww::emulator {
+namespace {
+
+using Kind = Decoder::Kind;
+
+void set_flow(Decoder& d, Flow flow) {
+  d.step.flow = flow;
+  if (d.is(0, Kind::predicate)) d.predicate();  // A second guard.
+}
+
+void take_lane_mask(Decoder& d) {
+  if (d.operands.empty() || d.is(0, Kind::label)) d.insert(0, Decoder::integer_operand(kAllLanes));
+  d.integer();
+}
+
+void bra(Decoder& d) {
+  const std::optional<uint32_t> condition = d.choose({"DIV", "CONV"});
+  if (condition) {
+    set_flow(d, *condition == 0 ? Flow::branch_if_diverged : Flow::branch_if_converged);
+    take_lane_mask(d);
+  } else {
+    set_flow(d, Flow::branch);
+  }
+  d.label();
+}
+
+/// The caller has put the return address in a register.
+void call(Decoder& d) {
+  if (d.take("ABS")) Decoder::refuse("calls to external functions, such as printf, assert and malloc");
+  d.require({"REL"});
+  d.require({"NOINC"});
+  set_flow(d, Flow::branch);
+  if (!d.is(0, Kind::label)) Decoder::refuse("calls through pointers");
+  d.label();
+}
+
+void ret(Decoder& d) {
+  d.require({"REL"});
+  d.require({"NODEC"});
+  set_flow(d, Flow::branch_indirect);
+  d.registers();
+  d.label();
+  d.fix(d.step.target * sass::kInstructionBytes);
+}
+
+/// A jump table. The register plus the immediate is relative to the next instruction.
+void brx(Decoder& d) {
+  set_flow(d, Flow::branch_indirect);
+  d.registers();
+  d.fix(d.remove_integer(0) + (d.pc() + 1) * sass::kInstructionBytes);
+}
+
+template <Flow kFlow>
+void convergence_barrier(Decoder& d) {
+  set_flow(d, kFlow);
+  d.fix(d.numbered_name("B") % std::tuple_size_v<decltype(Warp::convergence)>);
+  if (kFlow == Flow::enrol) d.label();
+}
+
+/// Saves a convergence barrier in a register around a call, or restores it.
+void bmov(Decoder& d) {
+  d.require({"32"});
+  const bool saves = d.is(0, Kind::reg);
+  if (saves) d.result();
+  d.fix(d.numbered_name("B") % std::tuple_size_v<decltype(Warp::convergence)>);
+  d.fix(d.take("CLEAR") ? 0 : kAllLanes);
+  if (saves) {
+    d.step.run = [](const Step& step, Context& context, Mask lanes) {
+      Mask& enrolled = context.warp->convergence[step.fixed[0]];
+      for_each_lane(lanes, [&](int lane) { (*context.result_rows(step))[lane] = enrolled; });
+      enrolled &= step.fixed[1];
+    };
+    return;
+  }
+  d.integer();
+  d.step.run = [](const Step& step, Context& context, Mask lanes) {
+    context.warp->convergence[step.fixed[0]] = (*context.rows(step.sources[0]))[std::countr_zero(lanes)];
+  };
+}
+
+void warpsync(Decoder& d) {
+  const bool collective = d.take("COLLECTIVE");
+  d.ignore({"ALL"});
+  set_flow(d, collective ? Flow::sync_collective : Flow::sync_lanes);
+  take_lane_mask(d);
+  if (collective) d.label();
+}
+
+void bar(Decoder& d) {
+  d.ignore({"DEFER_BLOCKING"});
+  const bool reduces = d.take("RED");
+  d.fix(reduces ? static_cast<uint32_t>(BarrierMode::count) + d.require({"POPC", "OR", "AND"})
+                : d.require({"SYNC", "ARV"}));
+  d.step.flow = Flow::barrier;
+  d.integer();
+  if (!d.operands.empty() && !d.is(0, Kind::predicate)) d.integer();
+  if (reduces) d.step.predicates[1] = Decoder::predicate_source(d.remove(0));
+}
+
+void yield(Decoder& d) {
+  d.operands.clear();  // NANOSLEEP's duration
+  d.step.flow = Flow::yield;
+}
+
+void exit_threads(Decoder& d) {
+  set_flow(d, Flow::exit);
+}
+
+/// For instructions that only order or time things that the emulator does at once.
+void no_effect(Decoder& d) {
+  d.ignore({"LE", "IVALL", "E", "PF1", "PF2"});
+  d.operands.clear();
+  d.step.run = [](const Step& /*step*/, Context& /*context*/, Mask /*lanes*/) {};
+}
+
+void membar(Decoder& d) {
+  d.ignore({"SC", "ALL", "CTA", "GPU", "SYS"});
+  d.step.run = [](const Step& /*step*/, Context& /*context*/, Mask /*lanes*/) {
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+  };
+}
+
+void trap(Decoder& d) {
+  d.require({"TRAP"});
+  d.operands.clear();
+  d.step.run = [](const Step& step, Context& context, Mask lanes) {
+    throw KernelFault(context.describe(step, std::countr_zero(lanes)) + " executes a trap",
+                      "Check the condition that leads there, and the arguments.");
+  };
+}
+
+}  // namespace
+
+OpcodeTable control_opcodes() {
+  return {{"BRA", bra},
+          {"BRX", brx},
+          {"CALL", call},
+          {"RET", ret},
+          {"EXIT", exit_threads},
+          {"BSSY", convergence_barrier<Flow::enrol>},
+          {"BREAK", convergence_barrier<Flow::withdraw>},
+          {"BSYNC", convergence_barrier<Flow::reconverge>},
+          {"BMOV", bmov},
+          {"WARPSYNC", warpsync},
+          {"BAR", bar},
+          {"YIELD", yield},
+          {"NANOSLEEP", yield},
+          {"MEMBAR", membar},
+          {"BPT", trap},
+          {"NOP", no_effect},
+          {"ENDCOLLECTIVE", no_effect},
+          {"DEPBAR", no_effect},
+          {"LDGDEPBAR", no_effect},
+          {"ERRBAR", no_effect},
+          {"CGAERRBAR", no_effect},
+          {"CCTL", no_effect}};
+}
+
+}  // namespace ww::emulator

@@ -1,0 +1,316 @@
+// Turns the meaning of an instruction for one lane into a handler for a whole warp:
+//
+//     define(decoder, [](float a, float b) { return a + b; });
+//
+// The lambda's result and parameters stand for the instruction's operands, in order, and their types say how each
+// is decoded and read: a word, a pair of words, or a predicate for `bool`. A tuple is several results. A `Fixed`
+// is the next value given to Decoder::fix. The loop over lanes is compiled once for each of Highway's targets.
+
+#if defined(WARPWRIGHT_LANEWISE_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef WARPWRIGHT_LANEWISE_INL
+#undef WARPWRIGHT_LANEWISE_INL
+#else
+#define WARPWRIGHT_LANEWISE_INL
+#endif
+
+#include <hwy/highway.h>
+
+#include <bit>
+#include <cmath>
+#include <tuple>
+#include <type_traits>
+
+#include "emulator/context.hpp"
+#include "emulator/decoder.hpp"
+#include "emulator/isa/table.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace ww::emulator::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using U32 = uint32_t;
+using I32 = int32_t;
+using U64 = uint64_t;
+using I64 = int64_t;
+
+struct Fixed {
+  U32 value;
+};
+
+constexpr U32 kSignBit = 0x80000000;
+constexpr U32 kCanonicalNan = 0x7fffffff;
+
+constexpr hn::CappedTag<U32, kLanes> kWords;
+constexpr int kVectorLanes = static_cast<int>(hn::MaxLanes(kWords));
+
+HWY_INLINE U32 all_if(bool condition) {
+  return condition ? ~0U : 0U;
+}
+
+/// The vector mask of lanes `first` onwards.
+HWY_INLINE auto vector_mask(Mask lanes, int first) {
+  const auto bits = hn::Shl(hn::Set(kWords, 1), hn::Iota(kWords, first));
+  return hn::TestBit(hn::Set(kWords, lanes), bits);
+}
+
+HWY_INLINE void expand(Mask lanes, Row& row) {
+#pragma GCC unroll 8
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    hn::Store(hn::VecFromMask(kWords, vector_mask(lanes, first)), kWords, &row[first]);
+  }
+}
+
+/// `row` holds all ones or all zeros in each lane.
+HWY_INLINE Mask compress(const Row& row) {
+  Mask lanes = 0;
+#pragma GCC unroll 8
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    lanes |= static_cast<Mask>(hn::BitsFromMask(kWords, hn::MaskFromVec(hn::Load(kWords, &row[first])))) << first;
+  }
+  return lanes;
+}
+
+HWY_INLINE void write(Row& to, const Row& from, Mask lanes) {
+  if (lanes == kAllLanes) [[likely]] {
+#pragma GCC unroll 8
+    for (int first = 0; first < kLanes; first += kVectorLanes) {
+      hn::Store(hn::Load(kWords, &from[first]), kWords, &to[first]);
+    }
+    return;
+  }
+#pragma GCC unroll 8
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    const auto old = hn::Load(kWords, &to[first]);
+    hn::Store(hn::IfThenElse(vector_mask(lanes, first), hn::Load(kWords, &from[first]), old), kWords, &to[first]);
+  }
+}
+
+HWY_NOINLINE inline const Row& changed(const Row& row, Source::Change change, Row& scratch) {
+  using enum Source::Change;
+  const U32 keep = change == clear_sign || change == set_sign ? ~kSignBit : ~0U;
+  const U32 flip = all_if(change == negate || change == invert) | (change == clear_sign ? 0 : kSignBit);
+  const auto add = hn::Set(kWords, change == negate ? 1 : 0);
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    const auto kept = hn::And(hn::Load(kWords, &row[first]), hn::Set(kWords, keep));
+    hn::Store(hn::Add(hn::Xor(kept, hn::Set(kWords, flip)), add), kWords, &scratch[first]);
+  }
+  return scratch;
+}
+
+/// The source's row, or its changed copy in `scratch`.
+HWY_INLINE const Row& read(const Context& context, Source source, Row& scratch) {
+  const Row& row = *context.rows(source);
+  if (source.change == Source::Change::none) [[likely]] {
+    return row;
+  }
+  return changed(row, source.change, scratch);
+}
+
+/// Walks through a step's operands, in the order in which they were decoded.
+struct Cursor {
+  const Step& step;
+  Context& context;
+  Row* scratch;
+  size_t source = 0;
+  size_t predicate = 0;
+  size_t fixed = 0;
+  size_t predicate_result = 0;
+
+  HWY_INLINE const Row& next_row() { return read(context, step.sources[source++], *scratch++); }
+};
+
+/// One operand of type T, over all lanes: how it is decoded, read and written.
+template <typename T>
+struct Lanes {
+  static constexpr int kRows = sizeof(T) / sizeof(U32);
+  using Bits = std::conditional_t<kRows == 1, U32, U64>;
+
+  static void decode_input(Decoder& decoder) {
+    if constexpr (std::is_floating_point_v<T>) {
+      decoder.real(kRows);
+    } else {
+      decoder.integer(kRows);
+    }
+  }
+  static void decode_output(Decoder& decoder) { decoder.result(kRows); }
+
+  struct Input {
+    HWY_INLINE explicit Input(Cursor& cursor) : low(cursor.next_row()), high(kRows == 2 ? cursor.next_row() : low) {}
+    HWY_INLINE T operator[](int lane) const {
+      return std::bit_cast<T>(static_cast<Bits>(kRows == 2 ? U64{high[lane]} << 32 | low[lane] : low[lane]));
+    }
+    const Row& low;
+    const Row& high;
+  };
+
+  static HWY_INLINE void set(Row* rows, int lane, T value) {
+    auto bits = std::bit_cast<Bits>(value);
+    if constexpr (std::is_same_v<T, float>) bits = std::isnan(value) ? kCanonicalNan : bits;
+    rows[0][lane] = static_cast<U32>(bits);
+    if constexpr (kRows == 2) rows[1][lane] = static_cast<U32>(bits >> 32);
+  }
+  static HWY_INLINE void commit(const Row* rows, Cursor& cursor, Mask lanes) {
+    Row* result = cursor.context.result_rows(cursor.step);
+    write(result[0], rows[0], lanes);
+    if constexpr (kRows == 2) write(result[1], rows[1], lanes);
+  }
+};
+
+template <>
+struct Lanes<bool> {
+  static void decode_input(Decoder& decoder) { decoder.predicate(); }
+  static void decode_output(Decoder& decoder) { decoder.predicate_result(); }
+
+  struct Input {
+    HWY_INLINE explicit Input(Cursor& cursor) : row(*cursor.scratch++) {
+      expand(cursor.context.predicate(cursor.step.predicates[cursor.predicate++]), row);
+    }
+    HWY_INLINE bool operator[](int lane) const { return row[lane] != 0; }
+    Row& row;
+  };
+
+  static HWY_INLINE void set(Row* rows, int lane, bool value) { rows[0][lane] = all_if(value); }
+  static HWY_INLINE void commit(const Row* rows, Cursor& cursor, Mask lanes) {
+    cursor.context.set_predicate(cursor.step.predicate_results[cursor.predicate_result++], compress(rows[0]), lanes);
+  }
+};
+
+template <>
+struct Lanes<Fixed> {
+  static void decode_input(Decoder& /*decoder*/) {}
+
+  struct Input {
+    HWY_INLINE explicit Input(Cursor& cursor) : fixed{cursor.step.fixed[cursor.fixed++]} {}
+    HWY_INLINE Fixed operator[](int /*lane*/) const { return fixed; }
+    Fixed fixed;
+  };
+};
+
+template <typename Meaning, typename Results, typename... Parameters>
+struct Lanewise;
+
+template <typename Meaning, typename... Results, typename... Parameters>
+struct Lanewise<Meaning, std::tuple<Results...>, Parameters...> {
+  using Outputs = std::array<std::array<Row, 2>, sizeof...(Results)>;
+  using Scratch = std::array<Row, 2 * sizeof...(Parameters)>;
+
+  static void decode_inputs(Decoder& decoder) { (Lanes<Parameters>::decode_input(decoder), ...); }
+  static void decode(Decoder& decoder) {
+    (Lanes<Results>::decode_output(decoder), ...);
+    decode_inputs(decoder);
+    decoder.step.run = run;
+  }
+
+  /// Braces around the inputs make them take their operands from left to right.
+  struct Evaluation {
+    HWY_INLINE Evaluation(Outputs& outputs, const typename Lanes<Parameters>::Input... inputs) {
+#pragma GCC ivdep
+      for (int lane = 0; lane < kLanes; ++lane) {
+        store(outputs, lane, std::tuple<Results...>(Meaning{}(inputs[lane]...)), std::index_sequence_for<Results...>{});
+      }
+    }
+  };
+
+  template <size_t... kIndex>
+  static HWY_INLINE void store(Outputs& outputs, int lane, const std::tuple<Results...>& results,
+                               std::index_sequence<kIndex...> /*indices*/) {
+    (Lanes<Results>::set(outputs[kIndex].data(), lane, std::get<kIndex>(results)), ...);
+  }
+
+  static HWY_INLINE void evaluate(Outputs& outputs, Cursor& cursor) {
+    [[maybe_unused]] const Evaluation evaluation{outputs, typename Lanes<Parameters>::Input(cursor)...};
+  }
+
+  HWY_FLATTEN static void run(const Step& step, Context& context, Mask lanes) {
+    Scratch scratch;
+    Outputs outputs;
+    Cursor cursor{step, context, scratch.data()};
+    evaluate(outputs, cursor);
+    size_t index = 0;
+    (Lanes<Results>::commit(outputs[index++].data(), cursor, lanes), ...);
+  }
+};
+
+template <typename Meaning, typename Result, typename... Parameters>
+struct Lanewise : Lanewise<Meaning, std::tuple<Result>, Parameters...> {};
+
+template <typename Meaning, typename Result, typename... Parameters>
+Lanewise<Meaning, Result, Parameters...> lanewise_of(Result (Meaning::*)(Parameters...) const);
+
+template <typename Meaning>
+using LanewiseOf = decltype(lanewise_of(&Meaning::operator()));
+
+template <typename Meaning>
+void define(Decoder& decoder, Meaning /*meaning*/) {
+  LanewiseOf<Meaning>::decode(decoder);
+}
+
+template <typename Tester>
+HWY_FLATTEN void run_comparison(const Step& step, Context& context, Mask lanes) {
+  typename Tester::Scratch scratch;
+  typename Tester::Outputs outputs;
+  Cursor cursor{step, context, scratch.data()};
+  Tester::evaluate(outputs, cursor);
+  const Mask other = context.predicate(step.predicates.back());
+  const Mask test = compress(outputs[0][0]);
+  const auto combine = [&](Mask value) {
+    if (step.fixed.back() == 0) return value & other;
+    return step.fixed.back() == 1 ? value | other : value ^ other;
+  };
+  context.set_predicate(step.predicate_results[0], combine(test), lanes);
+  context.set_predicate(step.predicate_results[1], combine(~test), lanes);
+}
+
+/// For ISETP and its kin: `P, Q = test op C, !test op C`, where the modifiers say which op.
+/// The test's own operands are those after P and Q, leaving out C, which is the fifth.
+template <typename Test>
+void define_comparison(Decoder& decoder, Test /*test*/) {
+  using Tester = LanewiseOf<Test>;
+  decoder.predicate_result();
+  decoder.predicate_result();
+  if (!decoder.is(2, Decoder::Kind::predicate)) Decoder::refuse("this form of the instruction");
+  decoder.step.predicates.back() = Decoder::predicate_source(decoder.remove(2));
+  decoder.step.fixed.back() = decoder.require({"AND", "OR", "XOR"});
+  Tester::decode_inputs(decoder);
+  decoder.step.run = run_comparison<Tester>;
+}
+
+/// Takes a comparison's name, as the set of orderings that satisfy it: 1 less, 2 equal, 4 greater, 8 unordered.
+inline U32 take_orderings(Decoder& decoder) {
+  return decoder.require(
+      {"F", "LT", "EQ", "LE", "GT", "NE", "GE", "NUM", "NAN", "LTU", "EQU", "LEU", "GTU", "NEU", "GEU", "T"});
+}
+
+template <typename T>
+HWY_INLINE bool satisfies(T a, T b, Fixed orderings) {
+  U32 ordering = (all_if(a < b) & 1) | (all_if(a == b) & 2) | (all_if(a > b) & 4);
+  if constexpr (std::is_floating_point_v<T>) ordering |= all_if(ordering == 0) & 8;
+  return (ordering & orderings.value) != 0;
+}
+
+/// Calls `define_for` with a value of the signed or the unsigned word, as the modifiers say.
+template <typename DefineFor>
+void by_signedness(Decoder& decoder, DefineFor define_for) {
+  if (decoder.take("U32")) {
+    define_for(U32{});
+  } else {
+    define_for(I32{});
+  }
+}
+
+HWY_INLINE float flush_subnormal(float value) {
+  const auto bits = std::bit_cast<U32>(value);
+  return std::bit_cast<float>((bits & 0x7f800000) == 0 ? bits & kSignBit : bits);
+}
+
+HWY_INLINE float flush_if(Fixed flush, float value) {
+  const U32 mask = all_if(flush.value != 0);
+  return std::bit_cast<float>((std::bit_cast<U32>(flush_subnormal(value)) & mask) |
+                              (std::bit_cast<U32>(value) & ~mask));
+}
+
+}  // namespace ww::emulator::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

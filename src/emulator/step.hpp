@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "emulator/warp.hpp"
+
+namespace ww::emulator {
+
+struct Context;
+struct Step;
+
+/// Executes a step for `lanes`, of which there is at least one.
+using Handler = void (*)(const Step& step, Context& context, Mask lanes);
+
+/// One word of an input.
+struct Source {
+  enum class File : uint8_t { registers, literals };
+  enum class Change : uint8_t { none, negate, invert, flip_sign, clear_sign, set_sign };
+  uint16_t row = 0;
+  File file = File::literals;  ///< Whose first rows are zeros.
+  Change change = Change::none;
+};
+
+struct PredicateSource {
+  uint8_t index = kAlwaysTrue;
+  bool inverted = false;
+};
+
+enum class Space : uint8_t { none, global, shared, local, generic, constant, texture };
+
+/// (base << shift) + uniform + offset. The second word of each pair is zero where addresses have 32 bits.
+struct Address {
+  std::array<Source, 2> base;
+  std::array<Source, 2> uniform;
+  int32_t offset = 0;
+  uint8_t shift = 0;
+};
+
+struct Access {
+  enum class Kind : uint8_t { load, store, atomic };
+  Space space = Space::none;
+  Kind kind = Kind::load;
+  uint8_t bytes = 0;       ///< For each lane.
+  Mask lanes = kAllLanes;  ///< Those whose address is used.
+  Address address;
+};
+
+/// What a step does to the warp's position. All but `next` are carried out by the block, not by a handler.
+enum class Flow : uint8_t {
+  next,
+  branch,
+  branch_if_diverged,
+  branch_if_converged,
+  branch_indirect,
+  exit,
+  enrol,       ///< BSSY
+  withdraw,    ///< BREAK
+  reconverge,  ///< BSYNC
+  sync_lanes,  ///< WARPSYNC
+  sync_collective,
+  yield,
+  barrier,
+};
+
+enum class BarrierMode : uint8_t { wait, arrive, count, any, all };
+
+/// An instruction, decoded for one launch: its operands are rows, and its modifiers are folded into its handler.
+struct Step {
+  Handler run = nullptr;
+  Flow flow = Flow::next;
+  PredicateSource guard;
+  Mask forced_lanes = 0;  ///< All, for a uniform instruction.
+  uint16_t result = 0;    ///< The first row written.
+  std::array<uint8_t, 2> predicate_results = {kDiscardedPredicate, kDiscardedPredicate};
+  std::array<Source, 10> sources;
+  std::array<PredicateSource, 3> predicates;
+  std::array<uint32_t, 4> fixed{};  ///< Values known when decoding.
+  Access access;
+  Address copy_destination;  ///< In shared memory, for an asynchronous copy.
+  Handler inner = nullptr;   ///< What `run` calls, where that only sets the rounding mode.
+  uint8_t rounding = 0;
+  uint8_t result_rows = 0;
+  uint32_t target = 0;
+};
+
+}  // namespace ww::emulator
