@@ -1,5 +1,6 @@
 #include "launch/compiler.hpp"
 
+#include <elf.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -130,7 +131,11 @@ std::string compile_cubin(const LaunchFile& launch, int arch) {
   const ProcessResult result = run_process(command);
   if (result.status != 0) report_failure(launch, result);
 
-  std::string cubin = read_file(output);
+  std::string cubin = try_read_file(output).value_or("");
+  if (!cubin.starts_with(ELFMAG)) {
+    throw BadInput(fmt::format("{}: with these flags, nvcc makes no cubin", launch.where("flags")),
+                   "Remove those that choose what it makes, such as -ptx.");
+  }
   const auto began = std::filesystem::last_write_time(header);
   if (const auto inputs = list_inputs(files_in_rule(read_file(rule)), scratch.path(), began)) {
     cache_write("cubin", key, *inputs + '\n' + cubin);

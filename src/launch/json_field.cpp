@@ -100,7 +100,8 @@ JsonField JsonField::parse(const std::string& text, const std::string& file_name
     const size_t detail = what.find(": ") == std::string::npos ? what.find("] ") : what.find(": ");
     throw BadInput(
         fmt::format("{}:{}: not valid JSON: {}", file_name, recorder.line_at(offset()), what.substr(detail + 2)),
-        "Look for a missing or extra comma, quote or bracket on or just before that line.");
+        R"(Look for a missing or extra comma, quote or bracket on or just before that line. Infinity and NaN are )"
+        R"(written "inf", "-inf" and "nan".)");
   }
   return {document, &document->root, ""};
 }
@@ -198,6 +199,9 @@ int64_t JsonField::integer(int64_t lowest, int64_t highest) const {
 }
 
 uint64_t JsonField::bits(ScalarType type) const {
+  static const std::map<std::string, double> kNotFinite = {{"inf", HUGE_VAL}, {"-inf", -HUGE_VAL}, {"nan", NAN}};
+  if (is_float(type) && is_string() && kNotFinite.contains(string()))
+    return bits_from_real(type, kNotFinite.at(string()));
   if (is_float(type)) return bits_from_real(type, real());
   if (value_->is_boolean()) return boolean() ? 1 : 0;
   if (type == ScalarType::u64 && value_->is_number_unsigned()) return value_->get<uint64_t>();

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cctype>
 #include <nlohmann/json.hpp>
+#include <regex>
 #include <set>
 
 #include "base/error.hpp"
@@ -115,10 +116,19 @@ void read_defines(const JsonField& field, LaunchFile& launch) {
   }
 }
 
+/// nvcc would take all of "-DA=1 -DB=2" as one macro, and " dir" as a folder's name, without a word.
+void require_one_word(const JsonField& flag) {
+  static const std::regex kSeveralWords(R"(^-[DUI](\s|.*\s--?[A-Za-z]))");
+  if (std::regex_search(flag.string(), kSeveralWords)) {
+    flag.fail("holds several words", R"(Give each its own string, as in ["-I", "include", "-DA=1"].)");
+  }
+}
+
 /// Joins each include option to its folder, as -I/absolute/path, so that the flags hold from any folder.
 std::vector<std::string> read_flags(const std::vector<JsonField>& fields, const Path& folder) {
   std::vector<std::string> flags;
   for (size_t i = 0; i < fields.size(); ++i) {
+    require_one_word(fields[i]);
     std::string flag = fields[i].string();
     if ((flag == "-I" || flag == "--include-path") && i + 1 < fields.size()) flag = "-I" + fields[++i].string();
     if (flag.starts_with("-I=") || flag.starts_with("--include-path=")) flag = "-I" + flag.substr(flag.find('=') + 1);
@@ -128,7 +138,7 @@ std::vector<std::string> read_flags(const std::vector<JsonField>& fields, const 
   return flags;
 }
 
-std::string quoted(const std::string& text) {
+std::string json_string(const std::string& text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
@@ -143,11 +153,12 @@ std::string spaced(const std::string& json) {
 }
 
 std::string format_argument(const Argument& argument) {
-  std::string text = fmt::format(R"({{"name": {}, "type": "{}", )", quoted(argument.name), to_string(argument.type));
+  std::string text =
+      fmt::format(R"({{"name": {}, "type": "{}", )", json_string(argument.name), to_string(argument.type));
   if (!argument.is_buffer) {
     std::string value = format_bits(argument.type, argument.bits);
-    // JSON has no infinity, and reads -0 as an integer.
-    if (value.ends_with("inf")) value.replace(value.size() - 3, 3, "1e308");
+    // JSON has no infinity or NaN, and reads -0 as an integer.
+    if (value.ends_with("inf") || value == "nan") value = json_string(value);
     return text + fmt::format(R"("value": {}}})", value == "-0" ? "-0.0" : value);
   }
   text += fmt::format(R"("count": {})", argument.count);
@@ -194,7 +205,9 @@ LaunchFile read_launch_file(const Path& path) {
       {"version", "source", "kernel", "defines", "flags", "grid", "block", "shared_bytes", "args", "globals"});
 
   LaunchFile launch;
-  launch.path = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+  std::error_code is_pipe;
+  launch.path = std::filesystem::canonical(path, is_pipe);
+  if (is_pipe) launch.path = std::filesystem::absolute(path);
   launch.source = find_source(root.at("source"), launch.path.parent_path());
   launch.kernel = root.at("kernel").string();
   if (const auto defines = root.find("defines")) read_defines(*defines, launch);
@@ -214,18 +227,18 @@ LaunchFile read_launch_file(const Path& path) {
 std::string format_launch_file(const LaunchFile& launch, const Path& folder) {
   const auto relative = [&](const Path& path) { return std::filesystem::proximate(path, folder).string(); };
   std::vector<std::string> lines = {fmt::format(R"("version": {})", kLaunchFileVersion),
-                                    R"("source": )" + quoted(relative(launch.source)),
-                                    R"("kernel": )" + quoted(launch.kernel)};
+                                    R"("source": )" + json_string(relative(launch.source)),
+                                    R"("kernel": )" + json_string(launch.kernel)};
   std::vector<std::string> defines;
   defines.reserve(launch.defines.size());
   for (const auto& [name, value] : launch.defines) {
-    defines.push_back(quoted(name) + ": " + quoted(value));
+    defines.push_back(json_string(name) + ": " + json_string(value));
   }
   if (!defines.empty()) lines.push_back(fmt::format(R"("defines": {{{}}})", fmt::join(defines, ", ")));
   std::vector<std::string> flags;
   flags.reserve(launch.flags.size());
   for (const std::string& flag : launch.flags) {
-    flags.push_back(quoted(flag.starts_with("-I") ? "-I" + relative(flag.substr(2)) : flag));
+    flags.push_back(json_string(flag.starts_with("-I") ? "-I" + relative(flag.substr(2)) : flag));
   }
   if (!flags.empty()) lines.push_back(fmt::format(R"("flags": [{}])", fmt::join(flags, ", ")));
   lines.push_back(fmt::format(R"("grid": [{}, {}, {}])", launch.grid.x, launch.grid.y, launch.grid.z));

@@ -1,7 +1,11 @@
 #include "launch/launch_file.hpp"
 
+#include <unistd.h>
+
+#include <array>
 #include <bit>
 
+#include "launch/compiler.hpp"
 #include "support/workspace.hpp"
 
 namespace ww::test {
@@ -79,7 +83,8 @@ TEST_F(LaunchFiles, ExtremeScalarsSurviveSaving) {
   for (const char* scalar :
        {R"("f32", "value": -0.0)", R"("f32", "value": 1e-45)", R"("f32", "value": -1e39)", R"("f16", "value": 0.333)",
         R"("f64", "value": 0.30000000000000004)", R"("f64", "value": 1e19)", R"("u64", "value": 18446744073709551615)",
-        R"("i64", "value": -9223372036854775808)", R"("bool", "value": true)"}) {
+        R"("i64", "value": -9223372036854775808)", R"("bool", "value": true)", R"("f64", "value": "-inf")",
+        R"("f16", "value": "nan")"}) {
     const LaunchFile launch = read(replaced(kValid, R"("f32", "value": 0.1)", scalar));
     EXPECT_EQ(saved_and_read(launch).args.at(1).bits, launch.args.at(1).bits) << scalar;
   }
@@ -93,6 +98,26 @@ TEST_F(LaunchFiles, WindowsLineEndsAndAByteOrderMarkAreAccepted) {
   const LaunchFile launch = read(text);
   expect_the_valid_file(launch);
   EXPECT_TRUE(launch.where("block").ends_with("launch.json:7"));
+}
+
+TEST_F(LaunchFiles, InfinityIsAString) {
+  EXPECT_EQ(read(replaced(kValid, "0.1", R"("-inf")")).args.at(1).bits, 0xff800000);
+  EXPECT_TRUE(refused("0.1", "-Infinity", 11, R"("-inf")"));
+}
+
+TEST_F(LaunchFiles, OneMayComeThroughAPipe) {
+  const std::string text = replaced(kValid, "kernel.cu", workspace.write("kernel.cu", ""));
+  std::array<int, 2> ends{};
+  ASSERT_EQ(pipe(ends.data()), 0);
+  ASSERT_EQ(write(ends[1], text.data(), text.size()), text.size());
+  close(ends[1]);
+  EXPECT_EQ(read_launch_file("/dev/fd/" + std::to_string(ends[0])).args.size(), 4);
+  close(ends[0]);
+}
+
+TEST_F(LaunchFiles, FlagsThatMakeNoCubinAreBlamed) {
+  const LaunchFile launch = read(replaced(kValid, "--use_fast_math", "-ptx"));
+  EXPECT_TRUE(fails_with([&] { compile_cubin(launch, 90); }, ExitStatus::bad_input, {"launch.json:5:", "no cubin"}));
 }
 
 TEST_F(LaunchFiles, BrokenJson) {
@@ -109,6 +134,8 @@ TEST_F(LaunchFiles, BadTopLevelKeys) {
   EXPECT_TRUE(refused("kernel.cu", std::string(300, 'x'), 2, "not a file"));
   EXPECT_TRUE(refused(R"("kernel": "kernel",)", "", 1, "has no `kernel`"));
   EXPECT_TRUE(refused("TILE", "A B", 4, "not a macro name"));
+  EXPECT_TRUE(refused("--use_fast_math", "-DA=1 -DB=2", 5, "several words"));
+  EXPECT_TRUE(refused("--use_fast_math", "-I include", 5, "several words"));
   EXPECT_TRUE(refused("[4, 2]", "[4, 0]", 6, "`grid[1]` is 0"));
   EXPECT_TRUE(refused("[4, 2]", "[1, 1, 1, 1]", 6, "one to three"));
   EXPECT_TRUE(refused("64", "\"64\"", 7, "whole number"));
