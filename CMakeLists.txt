@@ -39,5 +39,7 @@ foreach(layer ${WARPWRIGHT_LAYERS})
   endif()
 endforeach()
 
+include(cmake/Package.cmake)
+
 enable_testing()
 add_subdirectory(tests)

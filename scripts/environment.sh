@@ -62,7 +62,7 @@ make_environment() {
   if [[ ! -e $unfinished_mark && -e $environment && -n $(ls -A "$environment") ]]; then
     fail "$environment is not a conda environment. Remove it, or set WARPWRIGHT_ENV to a new folder."
   fi
-  echo "dev: making the environment in $environment (once; about 4 GB)"
+  echo "dev: making the environment in $environment (once; about 5 GB)"
   touch "$unfinished_mark"
   rm -rf "$environment"
   install_packages || fail "the environment could not be made; the cause is above. Run the command again to retry."

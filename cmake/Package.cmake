@@ -1,0 +1,28 @@
+# `cmake --install` makes a folder that works from anywhere, and the `archive` target packs it into dist/.
+if(NOT TARGET warpwright)
+  return()
+endif()
+
+# Left to itself, CMake pads the built program's search path with empty entries, which mean the current folder.
+set_target_properties(warpwright PROPERTIES INSTALL_RPATH $ORIGIN/lib BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS warpwright RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION .)
+# The compiler adds the environment to that path; the installed program must not keep it.
+install(CODE [[file(RPATH_SET FILE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/warpwright NEW_RPATH $ORIGIN/lib)]])
+# glibc comes from the user's machine, and every other library from us.
+install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt)\\.so")
+
+# A link would be installed as a link.
+file(REAL_PATH ${PROJECT_BINARY_DIR}/clang-include clang_headers)
+install(DIRECTORY ${clang_headers}/ DESTINATION clang-include)
+install(DIRECTORY docs examples machines DESTINATION . PATTERN *-tuned EXCLUDE)
+install(FILES LICENSE README.md DESTINATION .)
+install(CODE "set(environment [[${WARPWRIGHT_TOOLKIT}]])")
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallLicenses.cmake)
+
+add_custom_target(archive
+  COMMAND ${CMAKE_COMMAND} -Dname=warpwright-${PROJECT_VERSION}-linux-x86_64 -Dbuild=${PROJECT_BINARY_DIR}
+          -Ddist=${PROJECT_SOURCE_DIR}/dist -Dstrip=${CMAKE_STRIP} -P ${CMAKE_CURRENT_LIST_DIR}/MakeArchive.cmake
+  DEPENDS warpwright
+  COMMENT "Packing the archive"
+  VERBATIM)
