@@ -37,18 +37,17 @@ download_micromamba() {
   mv "$partial" "$destination"
 }
 
+# The three installers read environment files differently, but agree on this command line.
 install_packages() {
-  local specification=(--prefix "$environment" --file "$root/environment.yml")
-  if command -v micromamba >/dev/null; then
-    micromamba create --yes "${specification[@]}"
-  elif command -v mamba >/dev/null; then
-    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true mamba env create "${specification[@]}"
-  elif command -v conda >/dev/null; then
-    CONDA_ALWAYS_YES=true conda env create "${specification[@]}"
+  local packages installer
+  mapfile -t packages < <(sed -n '/^dependencies:/,$ s/^ *- *\([^ #]*\).*/\1/p' "$root/environment.yml")
+  local request=(create --yes --prefix "$environment" --override-channels --channel conda-forge "${packages[@]}")
+  if installer=$(command -v micromamba || command -v mamba || command -v conda); then
+    "$installer" "${request[@]}"
   else
-    local micromamba=$caches/micromamba-$micromamba_release/micromamba
-    is_pinned_micromamba "$micromamba" || download_micromamba "$micromamba"
-    "$micromamba" create --yes --root-prefix "$caches/mamba" "${specification[@]}"
+    installer=$caches/micromamba-$micromamba_release/micromamba
+    is_pinned_micromamba "$installer" || download_micromamba "$installer"
+    MAMBA_ROOT_PREFIX=$caches/mamba "$installer" "${request[@]}"
   fi
 }
 

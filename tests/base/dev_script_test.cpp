@@ -11,6 +11,7 @@ const std::string kInstaller = R"(
 echo "${0##*/} $1" >>"$HOME/calls"
 while [ "$1" != --prefix ]; do shift; done
 [ ! -e "$2" ] || exit 9
+case "$*" in *" cuda-nvcc=13."*) ;; *) exit 8 ;; esac
 mkdir -p "$2/conda-meta"
 sleep 0.2
 [ ! -e "$HOME/offline" ]
@@ -21,7 +22,7 @@ class DevScript : public testing::Test {
   void SetUp() override {
     std::filesystem::create_directory(home.path() / "bin");
     for (const char* tool : {"bash", "cat", "chmod", "cut", "dirname", "flock", "ls", "mkdir", "mv", "readlink",
-                             "realpath", "rm", "sha256sum", "sleep", "touch", "uname"}) {
+                             "realpath", "rm", "sed", "sha256sum", "sleep", "touch", "uname"}) {
       std::filesystem::create_symlink(find_on_path(tool).value(), home.path() / "bin" / tool);
     }
   }
@@ -57,7 +58,7 @@ TEST_F(DevScript, AnUnfinishedEnvironmentIsMadeAgain) {
   install("conda", kInstaller);
   EXPECT_EQ(shell(R"(touch offline; "$DEV" exec ls)").status, 4);
   EXPECT_EQ(shell(R"(rm offline; "$DEV" exec ls)").status, 0);
-  EXPECT_EQ(calls(), "conda env\nconda env\n");
+  EXPECT_EQ(calls(), "conda create\nconda create\n");
 }
 
 TEST_F(DevScript, AFolderOfTheUsersIsNeverReplaced) {
