@@ -12,9 +12,9 @@ install(CODE [[file(RPATH_SET FILE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/warpwrig
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt)\\.so")
 
-# A link would be installed as a link.
+# A link would be installed as a link, and both this folder and its omp.h are links.
 file(REAL_PATH ${PROJECT_BINARY_DIR}/clang-include clang_headers)
-install(DIRECTORY ${clang_headers}/ DESTINATION clang-include)
+install(DIRECTORY ${clang_headers}/ DESTINATION clang-include PATTERN omp.h EXCLUDE)
 install(DIRECTORY docs examples machines DESTINATION . PATTERN *-tuned EXCLUDE)
 install(FILES LICENSE README.md DESTINATION .)
 install(CODE "set(environment [[${WARPWRIGHT_TOOLKIT}]])")
