@@ -1,4 +1,4 @@
-warpwright_layer(device ww_launch ${CMAKE_DL_LIBS})
+warpwright_layer(device ww_emulator ${CMAKE_DL_LIBS})
 
 # Only for the driver's types: the driver itself is loaded at run time.
 find_path(WARPWRIGHT_CUDA_INCLUDE cuda.h REQUIRED NO_DEFAULT_PATH

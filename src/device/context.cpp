@@ -36,8 +36,8 @@ void Context::wait(std::string_view action, int launches) {
   }
   hung_ = state == CUDA_ERROR_NOT_READY;
   if (hung_) {
-    throw CheckFailed(fmt::format("cannot {}: it was still running after {} s", action, timeout_seconds_),
-                      "If a loop never ends, `warpwright run` names its line. Otherwise use a smaller launch.");
+    throw BadInput(fmt::format("cannot {}: it was still running after {} s", action, timeout_seconds_),
+                   "If a loop never ends, `warpwright run` names its line. Otherwise raise --timeout.");
   }
   check(state, action);
 }

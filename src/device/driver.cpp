@@ -87,9 +87,9 @@ void check(CUresult result, std::string_view action) {
     case CUDA_ERROR_HARDWARE_STACK_ERROR:
     case CUDA_ERROR_ASSERT:
     case CUDA_ERROR_LAUNCH_FAILED:
-      throw CheckFailed(message, "The kernel faulted. `warpwright run` executes it on the CPU and names the line.");
+      throw BadInput(message, "The kernel faulted. `warpwright run` executes it on the CPU and names the line.");
     case CUDA_ERROR_LAUNCH_TIMEOUT:
-      throw CheckFailed(message, "A GPU that drives a display stops long kernels. Use a smaller launch.");
+      throw BadInput(message, "A GPU that drives a display stops long kernels. Use a smaller launch.");
     case CUDA_ERROR_OUT_OF_MEMORY:
       throw BadInput(message, "Use smaller buffers, or end the other programs that nvidia-smi lists.");
     case CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES:

@@ -28,7 +28,7 @@ class Gpu : public Device {
 };
 
 /// That GPU, ready for launches. Throws Fault if there is none. A launch that faults, or that runs for longer than
-/// the timeout, throws CheckFailed; the driver then allows this process no further launch.
+/// the timeout, throws BadInput; the driver then allows this process no further launch.
 std::unique_ptr<Gpu> open_gpu(double timeout_seconds = kDefaultTimeoutSeconds);
 
 }  // namespace ww::device

@@ -175,7 +175,7 @@ TEST_F(Gpu, EachDriverErrorHasItsStatus) {
     fake.failures = {{function, error}};
     return fails_with([&] { open_gpu()->run(launch_with()); }, status, {phrase});
   };
-  EXPECT_TRUE(gives("cuStreamQuery", CUDA_ERROR_ILLEGAL_ADDRESS, ExitStatus::check_failed, "cannot run `kernel`"));
+  EXPECT_TRUE(gives("cuStreamQuery", CUDA_ERROR_ILLEGAL_ADDRESS, ExitStatus::bad_input, "cannot run `kernel`"));
   EXPECT_TRUE(gives("cuLaunchKernel", CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES, ExitStatus::bad_input, "smaller block"));
   EXPECT_TRUE(gives("cuModuleLoadData", CUDA_ERROR_NO_BINARY_FOR_GPU, ExitStatus::bad_input, "sm_90 code"));
   EXPECT_TRUE(gives("cuModuleLoadData", CUDA_ERROR_INVALID_IMAGE, ExitStatus::fault, "NVIDIA driver at least"));
@@ -186,7 +186,7 @@ TEST_F(Gpu, AKernelThatNeverEndsIsAbandoned) {
   fake.kernel_never_ends = true;
   const Launch launch = launch_with();
   const std::unique_ptr<device::Gpu> gpu = open_gpu(0.01);
-  EXPECT_TRUE(fails_with([&] { gpu->time(launch); }, ExitStatus::check_failed, {"`kernel`", "running after 0.01 s"}));
+  EXPECT_TRUE(fails_with([&] { gpu->time(launch); }, ExitStatus::bad_input, {"`kernel`", "running after 0.01 s"}));
   EXPECT_TRUE(fails_with([&] { gpu->run(launch); }, ExitStatus::fault, {"did not end"}));
 }
 
