@@ -49,7 +49,8 @@ clang_tidy_in_parallel() {
   local sysroot=$environment/x86_64-conda-linux-gnu/sysroot
   printf '%s\0' "$@" |
     xargs --null --max-args 1 --max-procs "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" \
-      clang-tidy --quiet -p "$build" --extra-arg="--sysroot=$sysroot" --extra-arg=-Wno-unknown-warning-option
+      clang-tidy --quiet -p "$build" --extra-arg="--sysroot=$sysroot" \
+      --extra-arg=-Wno-unknown-pragmas --extra-arg=-Wno-unknown-warning-option
 }
 
 lint() {
