@@ -1,0 +1,42 @@
+#include "rewrite/draft.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "rewrite/tree/summary.hpp"
+
+namespace ww::rewrite {
+
+NodePtr Draft::kernel() const {
+  for (const NodePtr& function : file->children()) {
+    if (function->op == kKernelFunction && function->child(Role::body)) return function;
+  }
+  throw Unsupported(
+      fmt::format("{}: the text of `{}` is not all in this file", source->file_name, source->kernel_name));
+}
+
+void Draft::set_kernel(const NodePtr& replacement) {
+  file = map_children(file, [&](const NodePtr& each) { return each->op == kKernelFunction ? replacement : each; });
+}
+
+void Draft::assume(const std::string& sentence) {
+  if (std::ranges::find(assumptions, sentence) == assumptions.end()) assumptions.push_back(sentence);
+}
+
+void Draft::refuse(int line, const std::string& reason, const std::string& fix) const {
+  throw Unsupported(fmt::format("{}: {}", source->where(line), reason), fix);
+}
+
+void Draft::refuse(const Remark& remark, const std::string& predicate, const std::string& fix) {
+  throw Unsupported(fmt::format("{}: {} {}", remark.where, remark.what, predicate), fix);
+}
+
+void Draft::require_analysable(const std::string& step) const {
+  if (const Remark obstacle = summarise(kernel()).effects.obstacle) {
+    refuse(obstacle, fmt::format("cannot be analysed, so `{}` might change the results", step));
+  }
+}
+
+}  // namespace ww::rewrite

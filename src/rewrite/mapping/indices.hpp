@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+
+#include "rewrite/mapping/copies.hpp"
+#include "rewrite/mapping/geometry.hpp"
+#include "rewrite/tree/build.hpp"
+
+namespace ww::rewrite {
+
+/// What the original's threadIdx, blockIdx, blockDim and gridDim are, in terms of the new ones and the counters.
+class Indices {
+ public:
+  Indices(const Mapping& mapping, Names& names);
+
+  const Copies& copies() const { return copies_; }
+  const std::vector<AddedArgument>& arguments() const { return arguments_; }
+
+  /// The code with each builtin replaced by the value that it had in the original.
+  NodePtr restore(const NodePtr& code) const;
+
+  /// What must come before `body`, which has been restored. It ends the threads that stand for no original thread.
+  Statements preamble(const Statements& body, const Layout& layout) const;
+
+  /// Whether every copy, or else the current one, is within the original launch. Null if that is always so.
+  NodePtr all_launched() const;
+  NodePtr not_launched() const;
+
+ private:
+  struct Axis {
+    VariablePtr thread;      ///< The counter of threads.
+    VariablePtr block;       ///< The counter of blocks.
+    VariablePtr first;       ///< In a reshapable kernel, the global index of the first copy.
+    VariablePtr block_size;  ///< In any other, the original blockDim.
+    std::string extent;      ///< The added argument.
+  };
+
+  NodePtr restore_global(const NodePtr& builtin, const Node& parent) const;
+  NodePtr restore_local(const NodePtr& builtin) const;
+  NodePtr restore_below(const NodePtr& parent) const;
+  /// The original's global thread index, or its block index, for the copy with this number.
+  NodePtr position(int axis, const Part& copy) const;
+  NodePtr compare_with_extents(bool last_copy, const std::string& comparison, const std::string& joint) const;
+
+  Mapping mapping_;
+  std::array<Axis, 3> axes_;
+  Copies copies_;
+  std::vector<AddedArgument> arguments_;
+};
+
+}  // namespace ww::rewrite

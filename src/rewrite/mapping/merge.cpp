@@ -1,0 +1,135 @@
+// A bounds test differs between copies, and would stop them from sharing anything within it. So a merged kernel first
+// asks whether every copy is in the launch and passes every such test. Nearly all do, and run the jammed body with the
+// tests left out. The rest run the body as it was, for one copy after another. Where threads cooperate, whole blocks
+// must go the same way, so only tests that are the same for a block are left out, and only blocks take turns.
+#include "rewrite/mapping/merge.hpp"
+
+#include <algorithm>
+
+#include "rewrite/mapping/guards.hpp"
+#include "rewrite/mapping/jam.hpp"
+#include "rewrite/mapping/shared_memory.hpp"
+#include "rewrite/mapping/uniformity.hpp"
+
+namespace ww::rewrite {
+namespace {
+
+NodePtr make_statement(const std::string& code) {
+  return make_node(Kind::evaluation, {code});
+}
+
+void append(Statements& statements, const Statements& more) {
+  statements.insert(statements.end(), more.begin(), more.end());
+}
+
+/// A thread that has returned is no longer waited for. One that has gone on to its next copy would be.
+void check_returns(const Statements& work, const Draft& draft) {
+  NodePtr earlier_return;
+  for (const NodePtr& statement : work) {
+    if (!earlier_return) earlier_return = exits_of(statement).returns;
+    const Effects effects = summarise(statement).effects;
+    if (earlier_return && (effects.warp || (effects.barrier && draft.mapping.block_copies() > 1))) {
+      const Remark& wait = effects.warp ? effects.warp : effects.barrier;
+      draft.refuse(earlier_return->line, "some threads may return here while others go on to " + wait.what);
+    }
+  }
+}
+
+class Merger {
+ public:
+  Merger(const Indices& indices, const Layout& layout, Names& names, const Summary& summary)
+      : indices_(indices),
+        copies_(indices.copies()),
+        layout_(layout),
+        names_(names),
+        effects_(summary.effects),
+        cooperates_(summary.effects.barrier || summary.effects.warp || summary.uses_shared()),
+        in_turn_(cooperates_ ? copies_.of_blocks() : copies_.all()) {}
+
+  Statements merge(Statements body, Draft& draft) {
+    check_returns(peel_guards(body, cooperates_).work, draft);
+    if (in_turn_ == 0) return jam(body, copies_, layout_, names_);
+    if (copies_.of_blocks() != 0) {
+      const Uniformity uniformity(peel_guards(body, cooperates_).work, copies_);
+      body = replicate_shared_memory(body, uniformity, copies_, names_, draft);
+    }
+
+    // Both paths use the same shared memory.
+    const auto rest =
+        std::ranges::stable_partition(body, [](const NodePtr& each) { return is_static_declaration(*each); });
+    Statements output(body.begin(), rest.begin());
+    body.erase(body.begin(), rest.begin());
+    for (const NodePtr& statement : body) {
+      const NodePtr inner = find_node(
+          statement, [](const Node& node) { return node.kind == Kind::declarator && node.variable->is_shared(); });
+      if (inner)
+        draft.refuse(inner->line, "shared memory is declared in an inner scope",
+                     "Declare it at the kernel's top level.");
+    }
+
+    const Guarded guarded = peel_guards(body, cooperates_);
+    Statements jammed = jam(guarded.work, copies_, layout_, names_);
+    if (!guarded.guards.empty() || indices_.all_launched()) {
+      append(output, edge_path(body, guarded));
+      if (!jammed.empty()) jammed.front() = with_line_above(jammed.front(), "");
+    }
+    append(output, jammed);
+    return output;
+  }
+
+ private:
+  Statements test_all_copies(const VariablePtr& all_inside, const Guarded& guarded) const {
+    const NodePtr launched = indices_.all_launched();
+    Statements statements = {make_declaration(all_inside, launched ? launched : make_node(Kind::primary, {"true"}))};
+    Statements tests;
+    for (const NodePtr& input : guarded.inputs) {
+      tests.push_back(with_trail(with_lead(input, ""), ""));
+    }
+    for (const auto& [condition, passes_if] : guarded.guards) {
+      const NodePtr fails = passes_if ? make_node(Kind::expression, {"!", tight_operand(condition)}) : condition;
+      tests.push_back(layout_.branch(fails, {make_statement(all_inside->name + " = false;")}));
+    }
+    if (!tests.empty()) statements.push_back(copies_.loops(copies_.among(summarise(tests).mentioned), tests, layout_));
+    if (effects_.matrix && !cooperates_) {
+      statements.push_back(make_statement(all_inside->name + " = __all_sync(0xffffffff, " + all_inside->name + ");"));
+    }
+    return statements;
+  }
+
+  Statements edge_path(const Statements& body, const Guarded& guarded) {
+    Statements turn;
+    if (const NodePtr outside = indices_.not_launched())
+      turn.push_back(layout_.branch(outside, {make_jump("continue")}));
+    // The previous block may still be reading shared memory that the blocks have in common.
+    if (effects_.barrier) turn.push_back(make_statement("__syncthreads();"));
+    if (!effects_.barrier && (effects_.warp || effects_.matrix)) turn.push_back(make_statement("__syncwarp();"));
+    const Copies together(copies_.select(copies_.all() & ~in_turn_));
+    append(turn, ending_one_copy(jam(body, together, layout_, names_), layout_));
+
+    const VariablePtr all_inside = make_variable(names_.fresh("all_inside"), integer_type("bool"));
+    Statements statements = test_all_copies(all_inside, guarded);
+    const NodePtr turns = copies_.loops(in_turn_, turn, layout_, false);
+    const NodePtr explained =
+        with_lead(turns, "\n// At the edges, do the work one piece at a time." + first_token(*turns).lead);
+    statements.push_back(
+        layout_.branch(make_node(Kind::expression, {"!", make_use(all_inside)}), {explained, make_jump("return")}));
+    return statements;
+  }
+
+  const Indices& indices_;
+  const Copies& copies_;
+  const Layout& layout_;
+  Names& names_;
+  Effects effects_;
+  bool cooperates_;
+  CounterSet in_turn_;  ///< The counters whose copies take turns at the edges.
+};
+
+}  // namespace
+
+Statements merge_copies(Statements body, const Indices& indices, const Layout& layout, Names& names, Draft& draft) {
+  Merger merger(indices, layout, names, summarise(body));
+  return merger.merge(std::move(body), draft);
+}
+
+}  // namespace ww::rewrite

@@ -1,0 +1,74 @@
+#include "rewrite/mapping/prepare.hpp"
+
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "rewrite/tree/summary.hpp"
+
+namespace ww::rewrite {
+namespace {
+
+/// What follows the `#`, or nothing if the line is not a directive.
+std::string_view directive_of(std::string_view line) {
+  line = trim(line);
+  return line.starts_with('#') ? trim(line.substr(1)) : "";
+}
+
+}  // namespace
+
+NodePtr resolve_conditionals(const NodePtr& body, Draft& draft) {
+  int depth = 0;
+  bool is_simple = true;
+  bool any = false;
+  const NodePtr resolved = map_tokens(with_lead(body, ""), [&](Token& token) {
+    const std::vector<std::string_view> lines = split(token.lead, '\n');
+    size_t first = lines.size();
+    size_t last = 0;
+    for (size_t i = 0; i < lines.size(); ++i) {
+      const std::string_view directive = directive_of(lines[i]);
+      if (directive.empty() || directive.starts_with("pragma")) continue;
+      depth += static_cast<int>(directive.starts_with("if")) - static_cast<int>(directive.starts_with("endif"));
+      is_simple &=
+          depth >= 0 && (directive.starts_with("if") || directive.starts_with("el") || directive.starts_with("endif"));
+      is_simple &= !directive.ends_with('\\');
+      first = std::min(first, i);
+      last = i;
+    }
+    if (first == lines.size()) return;
+    any = true;
+    std::string lead(lines.front());
+    for (size_t i = 1; i < lines.size(); ++i) {
+      if (i < first || i > last) lead += "\n" + std::string(lines[i]);
+    }
+    token.lead = lead;
+  });
+  if (!is_simple || depth != 0) {
+    draft.refuse(body->line, "the kernel's body has directives that cannot be moved", "Put them outside the kernel.");
+  }
+  if (any)
+    draft.assume(
+        "The kernel's `#if` conditions have the values that they had here: only the active branches are kept.");
+  return with_lead(resolved, first_token(*body).lead);
+}
+
+Statements localise_parameters(const Statements& body, Names& names, const Draft& draft) {
+  const Variables changed = summarise(body).changed;
+  Statements declarations;
+  NodePtr code = make_node(Kind::block, {body.begin(), body.end()});
+  for (const NodePtr& declarator : draft.kernel()->children()) {
+    const VariablePtr& parameter = declarator->variable;
+    if (!parameter || !changed.contains(parameter.get())) continue;
+    if (parameter->type.name.empty()) {
+      draft.refuse(declarator->line, fmt::format("the kernel changes `{}`, which cannot be copied", parameter->name));
+    }
+    const VariablePtr own = make_variable(names.fresh("own_" + parameter->name), parameter->type);
+    declarations.push_back(make_declaration(own, make_use(parameter)));
+    code = transform(code, [&](const NodePtr& node) {
+      return node->variable == parameter ? substitute(node, make_use(own, node->use)) : node;
+    });
+  }
+  std::ranges::move(code->children(), std::back_inserter(declarations));
+  return declarations;
+}
+
+}  // namespace ww::rewrite

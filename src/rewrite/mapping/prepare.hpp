@@ -1,0 +1,16 @@
+#pragma once
+
+#include "rewrite/draft.hpp"
+#include "rewrite/tree/build.hpp"
+#include "rewrite/tree/layout.hpp"
+
+namespace ww::rewrite {
+
+/// The body without its `#if` directives and inactive branches, which would be out of date once it is rearranged.
+/// Throws Unsupported if it has other directives than those and pragmas.
+NodePtr resolve_conditionals(const NodePtr& body, Draft& draft);
+
+/// Gives the body a local variable in place of each parameter that it changes, since each copy needs its own.
+Statements localise_parameters(const Statements& body, Names& names, const Draft& draft);
+
+}  // namespace ww::rewrite

@@ -1,0 +1,36 @@
+#include <fmt/format.h>
+
+#include "rewrite/mapping/global_index.hpp"
+#include "rewrite/steps/steps.hpp"
+
+namespace ww::rewrite {
+namespace {
+
+constexpr uint64_t kMostThreads = 1024;
+constexpr uint32_t kMostThreadsInZ = 64;
+
+}  // namespace
+
+void perform(const Block& step, Draft& draft) {
+  if (step.shape == draft.mapping.block) return;
+  draft.require_analysable("block");
+  const NodePtr kernel = draft.kernel();
+  if (const Remark tie = block_dependence(kernel, *draft.source)) {
+    Draft::refuse(tie, "depends on the shape of the block", "`coarsen` and `coarsen_blocks` keep blocks together.");
+  }
+  if (step.shape.count() > kMostThreads || step.shape.z > kMostThreadsInZ) {
+    draft.refuse(kernel->line, fmt::format("a block of {} is too large: the most is {} threads, and {} along z",
+                                           to_string(step.shape), kMostThreads, kMostThreadsInZ));
+  }
+  if (const uint32_t bound = draft.source->most_threads; bound != 0 && step.shape.count() > bound) {
+    draft.refuse(kernel->line, fmt::format("`__launch_bounds__` allows only {} threads in a block", bound));
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (step.shape[axis] > draft.mapping.original_block[axis] && !uses_axis(kernel, axis)) {
+      draft.refuse(kernel->line, fmt::format("the kernel does not use the {} axis", axis_name(axis)));
+    }
+  }
+  draft.mapping.block = step.shape;
+}
+
+}  // namespace ww::rewrite

@@ -1,0 +1,41 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "rewrite/steps/steps.hpp"
+#include "rewrite/tree/build.hpp"
+#include "rewrite/tree/layout.hpp"
+#include "rewrite/tree/summary.hpp"
+
+namespace ww::rewrite {
+namespace {
+
+bool is_unroll_pragma(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("pragma")) return false;
+  return trim(trim(line.substr(1)).substr(std::string_view("pragma").size())).starts_with("unroll");
+}
+
+NodePtr with_pragma(const NodePtr& loop, uint32_t factor) {
+  const std::vector<std::string_view> lines = split(first_token(*loop).lead, '\n');
+  std::string lead(lines.front());
+  for (size_t i = 1; i < lines.size(); ++i) {
+    if (!is_unroll_pragma(lines[i])) lead += "\n" + std::string(lines[i]);
+  }
+  return with_line_above(with_lead(loop, lead), fmt::format("#pragma unroll {}", factor));
+}
+
+}  // namespace
+
+void perform(const Unroll& step, Draft& draft) {
+  bool found = false;
+  draft.file = transform(draft.file, [&](const NodePtr& node) {
+    if (node->kind != Kind::loop || (step.line == 0 ? !is_innermost_loop(*node) : node->line != step.line)) return node;
+    found = true;
+    return with_pragma(node, step.factor);
+  });
+  if (found) return;
+  if (step.line != 0) draft.refuse(step.line, "no loop of the kernel or its helpers starts on this line");
+  draft.refuse(draft.kernel()->line, "the kernel has no loop to unroll");
+}
+
+}  // namespace ww::rewrite

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <set>
+#include <string>
+
+#include "rewrite/tree/node.hpp"
+
+namespace ww::rewrite {
+
+/// What was learned from the source file that no rewrite changes.
+struct Source {
+  std::string file_name;        ///< For messages.
+  std::string kernel_name;      ///< Without namespaces or template arguments.
+  std::string instance;         ///< With its arguments, if the kernel is a template.
+  uint32_t most_threads = 0;    ///< From `__launch_bounds__`, or 0.
+  std::set<std::string> names;  ///< Those that a new variable must not take: macros, and all that the file spells.
+  bool crlf = false;            ///< The tree itself has plain line ends.
+  bool is_overloaded = false;   ///< Whether the name is also that of a kernel with other text.
+
+  std::string where(int line) const { return file_name + ":" + std::to_string(line); }
+};
+
+/// The tree of a file has all its tokens. Its children are the kernel and the helpers that the kernel calls.
+struct ParsedFile {
+  Source source;
+  NodePtr tree;
+};
+
+/// The `op` that tells the kernel from its helpers, and those from helpers whose text serves several types.
+constexpr std::string_view kKernelFunction = "kernel";
+constexpr std::string_view kHelperFunction = "helper";
+constexpr std::string_view kTemplateHelperFunction = "template";
+
+}  // namespace ww::rewrite
