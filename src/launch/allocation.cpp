@@ -22,7 +22,7 @@ Allocation::Allocation(std::string name, ScalarType type, uint64_t address, uint
       address_(address),
       size_(size),
       fill_(std::move(fill)),
-      filled_(fill_.is_zero() ? 0 : ceil_div(size, kPageBytes)),
+      filled_(ceil_div(size, kPageBytes)),
       unfilled_pages_(filled_.size()),
       locks_(kLocks) {
   void* pages = mmap(nullptr, size_ + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -42,7 +42,7 @@ void Allocation::fill_page(uint64_t page) {
   if (filled_[page]) return;
   const uint64_t start = page * kPageBytes;
   const size_t element = size_of(type_);
-  fill_.generate(start / element, std::min(kPageBytes, size_ - start) / element, data_ + start);
+  if (!fill_.is_zero()) fill_.generate(start / element, std::min(kPageBytes, size_ - start) / element, data_ + start);
   filled_[page] = true;
   --unfilled_pages_;
 }

@@ -36,6 +36,8 @@ class Allocation {
   void touch(uint64_t offset) {
     if (!is_complete() && !filled_[offset / kPageBytes].load(std::memory_order_acquire)) fill_page(offset / kPageBytes);
   }
+  bool is_touched(uint64_t offset) const { return filled_[offset / kPageBytes].load(std::memory_order_acquire); }
+  uint64_t touched_bytes() const { return (filled_.size() - unfilled_pages_) * kPageBytes; }
   /// Touches everything.
   std::span<std::byte> contents();
 
