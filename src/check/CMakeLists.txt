@@ -1,0 +1,1 @@
+warpwright_layer(check ww_emulator)
