@@ -23,6 +23,7 @@ class Parser {
     app_.require_subcommand(0, 1);
     options.max_instructions = emulator::kDefaultInstructionLimit;
     options.timeout_seconds = device::kDefaultTimeoutSeconds;
+    add_model_commands();
     add_execution_commands();
   }
 
@@ -62,6 +63,23 @@ class Parser {
                    "Call it an endless loop when one block executes more warp instructions than this")
         ->check(CLI::PositiveNumber)
         ->capture_default_str();
+  }
+
+  void add_model_options(CLI::App& sub) {
+    sub.add_option("--gpu", options_.gpu,
+                   "h200, h100, a100 or a machine file; by default this computer's GPU, or h100");
+    sub.add_flag("--warm", options_.warm, "Model a second run, with caches filled by the first");
+    add_instruction_limit(sub);
+  }
+
+  void add_model_commands() {
+    CLI::App& predict_command = add("predict", "Predict a launch's time, occupancy and counters", predict);
+    predict_command.add_option("LAUNCH", options_.inputs, "One or more launch files")->required();
+    add_model_options(predict_command);
+
+    CLI::App& explain_command = add("explain", "Name a launch's bottleneck and its source lines", explain);
+    add_launch(explain_command);
+    add_model_options(explain_command);
   }
 
   void add_execution_commands() {

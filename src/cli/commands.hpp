@@ -32,6 +32,8 @@ struct Outcome {
 using Command = Outcome (*)(const Options&);
 
 Outcome run(const Options& options);
+Outcome predict(const Options& options);
+Outcome explain(const Options& options);
 Outcome measure(const Options& options);
 Outcome doctor(const Options& options);
 

@@ -1,1 +1,1 @@
-warpwright_layer(report ww_device ww_emulator)
+warpwright_layer(report ww_device ww_model)

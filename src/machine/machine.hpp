@@ -1,0 +1,84 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ww {
+
+/// One GPU: every latency, rate and capacity that the model uses. A latency is the cycles from a request to its
+/// result; a gap is the cycles before the resource can take the next. Cycles are the SM's.
+/// machines/h200.toml explains each value, and names the microbenchmark that it came from.
+struct Machine {
+  std::string id;  ///< Such as "h200", or a file's path.
+  std::string name;
+  int arch = 0;
+  std::string validation;  ///< A sentence on how far its predictions have been checked.
+  double clock_mhz = 0;
+
+  struct Sm {
+    double count, schedulers, warps, blocks, registers, storage_kib, reserved_shared_bytes;
+    double carveout_floor_kib_per_block, carveout_floor_kib;
+    std::vector<double> carveouts_kib;
+  } sm{};
+
+  struct Dispatch {
+    double overhead_us, block_gap, turnover_latency, warp_gap;
+  } launch{};
+
+  /// For each scheduler.
+  struct Issue {
+    double gap, stall_scale, bank_gap, bank_slack, branch_latency, branch_gap, divergence_latency;
+  } issue{};
+
+  /// For each scheduler.
+  struct Pipes {
+    double fp32_gap, multiply_gap, wide_multiply_gap, multiply_fp32_share, integer_gap, half_gap, uniform_gap;
+    double fp64_gap, fp64_latency, special_gap, special_latency, tensor_gap, register_read_latency;
+  } pipes{};
+
+  struct Barrier {
+    double latency, gap;
+  } barrier{};
+
+  /// The load/store unit, and the storage that L1 and shared memory divide between them.
+  struct L1 {
+    double queue, issue_gap, operand_latency, latency, gap, lines_per_cycle, ways, replay_latency;
+    double read_port_gap, write_port_gap, write_backlog;
+  } l1{};
+
+  struct Shared {
+    double latency, gap, shuffle_latency, shuffle_gap, reduce_latency, reduce_gap;
+  } shared{};
+
+  struct Texture {
+    double latency, gap;
+  } texture{};
+
+  struct Constant {
+    double latency, gap, uniform_gap, bytes, line_bytes, miss_latency, miss_gap;
+  } constant{};
+
+  /// Gaps are for the whole GPU.
+  struct L2 {
+    double usable_mib, dirty_mib, latency, read_request_gap, read_sector_gap;
+    double write_request_gap, write_sector_gap, partial_sector_gap;
+  } l2{};
+
+  struct Atomic {
+    double sector_gap, contended_gap, contended_float_gap, unit_bytes;
+  } atomic{};
+
+  struct Dram {
+    double latency, read_gb_per_s, write_gb_per_s, scattered_gap;
+  } dram{};
+};
+
+/// Reads a built-in machine, named as "h200" or "NVIDIA H200" is, or a machine file. Throws BadInput.
+Machine load_machine(const std::string& name_or_path);
+
+std::vector<std::string> builtin_machines();
+
+/// The built-in machine that a product name such as "NVIDIA H100 80GB HBM3" refers to; empty if none.
+std::string builtin_machine_for(const std::string& product_name);
+
+}  // namespace ww

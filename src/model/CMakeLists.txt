@@ -1,0 +1,1 @@
+warpwright_layer(model ww_machine ww_emulator)

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "emulator/addressing.hpp"
+#include "model/sampling/trace.hpp"
+
+namespace ww::model {
+
+/// Local memory is traced above every buffer, at addresses within one warp's own interleaved stack.
+constexpr uint64_t kFirstLocalLine = uint64_t{1} << 43;
+
+/// The passes through 32 four-byte banks that an access needs. Lanes that read one word share a pass, unless
+/// `broadcast` is false. Wide accesses go half or a quarter of the warp at a time, or twice that where neighbouring
+/// lanes pair up on their addresses.
+int bank_passes(const emulator::Addresses& addresses, emulator::Mask lanes, int bytes, bool broadcast);
+
+/// Fills in `entry`'s passes and lines, and appends the lines, for the step that `context.warp` is about to execute.
+void trace_access(const emulator::Step& step, const emulator::Context& context, emulator::Mask lanes, TraceEntry& entry,
+                  std::vector<LineAccess>& lines);
+
+}  // namespace ww::model

@@ -1,0 +1,152 @@
+#include "model/sampling/recorder.hpp"
+
+#include <algorithm>
+
+#include "base/arithmetic.hpp"
+#include "model/sampling/coalescing.hpp"
+
+namespace ww::model {
+namespace {
+
+using emulator::Mask;
+
+/// A jump spoils values that later branches might test, so it is kept for loops that are slow to run.
+constexpr double kInstructionsWorthAJump = 12000;
+constexpr uint64_t kIterationsBeforeAJump = 16;
+/// Bounds memory where windows cannot, as in a long loop within a called function.
+constexpr size_t kMostEntriesInABlock = 4'000'000;
+
+/// Makes the entries from `first` on stand for `extra` more instructions.
+void spread_weight(std::vector<TraceEntry>& entries, size_t first, double extra) {
+  double weight = 0;
+  for (size_t at = first; at < entries.size(); ++at) {
+    weight += entries[at].weight;
+  }
+  for (size_t at = first; at < entries.size(); ++at) {
+    entries[at].weight = static_cast<float>(entries[at].weight * (1 + extra / weight));
+  }
+}
+
+}  // namespace
+
+Recorder::Recorder(const emulator::Code& code, const LoopTable& loops, uint64_t window, uint64_t instruction_limit)
+    : code_(code),
+      loops_(loops),
+      window_(window),
+      block_(code, instruction_limit),
+      warps_(ceil_div(code.launch().file.block.count(), emulator::kLanes)),
+      executions_(code.steps().size()) {}
+
+BlockProfile Recorder::run(Dim3 position) {
+  trace_ = {.position = position, .warps = std::vector<WarpTrace>(warps_.size())};
+  profile_ = {.loops = std::vector<BlockProfile::LoopCounts>(loops_.loops.size())};
+  room_ = kMostEntriesInABlock;
+  for (WarpState& warp : warps_) {
+    warp = {.visits = {}, .recording = window_ > 0};
+  }
+  profile_.emulated = block_.run(position, this);
+  for (size_t warp = 0; warp < warps_.size(); ++warp) {
+    finish_warp(warp);
+  }
+  trace_.instructions = profile_.instructions;
+  return std::move(profile_);
+}
+
+void Recorder::finish_warp(size_t warp) {
+  while (!warps_[warp].visits.empty()) {
+    leave_loop(warp);
+  }
+  const double instructions = warps_[warp].instructions;
+  profile_.instructions += instructions;
+  profile_.longest_warp = std::max(profile_.longest_warp, instructions);
+  if (room_ > 0) return;
+  double unrecorded = instructions;
+  for (const TraceEntry& entry : trace_.warps[warp].entries) {
+    unrecorded -= entry.weight;
+  }
+  spread_weight(trace_.warps[warp].entries, 0, unrecorded);
+  trace_.windowed = true;
+}
+
+void Recorder::on_instruction(emulator::Context& context, uint32_t pc, Mask lanes) {
+  const size_t index = context.warp->index;
+  WarpState& warp = warps_[index];
+  while (!warp.visits.empty() && !warp.visits.back().loop->contains(pc) && pc < loops_.first_function) {
+    leave_loop(index);
+  }
+  warp.instructions += 1;
+  ++executions_[pc];
+  for (const Visit& visit : warp.visits) {
+    if (visit.jump) visit.jump->see(context, pc);
+  }
+  const emulator::Step& step = code_.steps()[pc];
+  if (warp.recording && room_ > 0) {
+    --room_;
+    WarpTrace& trace = trace_.warps[index];
+    TraceEntry& entry = trace.entries.emplace_back(pc, static_cast<uint8_t>(std::popcount(lanes)));
+    entry.switches_path = context.warp->active != warp.active;
+    warp.active = context.warp->active;
+    if (step.access.space != emulator::Space::none) trace_access(step, context, lanes, entry, trace.lines);
+  }
+  if (loops_.loop_ending_at[pc] < 0) return;
+  const Mask taken = lanes & context.predicate(step.predicates[0]);
+  if (taken != 0) end_iteration(context, loops_.loops[loops_.loop_ending_at[pc]], taken);
+}
+
+void Recorder::end_iteration(emulator::Context& context, const Loop& loop, Mask lanes) {
+  const size_t index = context.warp->index;
+  WarpState& warp = warps_[index];
+  // A backward branch within a loop that goes to its head, or further, belongs to that loop or to one around it.
+  while (!warp.visits.empty() && warp.visits.back().loop->head > loop.head) {
+    leave_loop(index);
+  }
+  if (warp.visits.empty() || warp.visits.back().loop != &loop) {
+    Visit& entered = warp.visits.emplace_back();
+    entered.loop = &loop;
+    entered.instructions_at_start = warp.instructions;
+    entered.next_attempt = std::max(window_, kIterationsBeforeAJump);
+  }
+  Visit& visit = warp.visits.back();
+  ++visit.iterations;
+  if (visit.iterations == window_ / 2) visit.window_middle = trace_.warps[index].entries.size();
+  if (visit.iterations == window_ && warp.recording) {
+    visit.instructions_at_cut = warp.instructions;
+    warp.recording = false;
+  }
+  if (loop.counter) try_jump(context, visit, lanes);
+}
+
+void Recorder::try_jump(emulator::Context& context, Visit& visit, Mask lanes) {
+  WarpState& warp = warps_[context.warp->index];
+  if (!visit.jump) {
+    if (visit.iterations >= visit.next_attempt) visit.jump = std::make_unique<FastForward>(*visit.loop);
+    return;
+  }
+  const double iteration =
+      (warp.instructions - visit.instructions_at_start) / static_cast<double>(visit.iterations - 1);
+  visit.jump->end_iteration(context, lanes, static_cast<uint64_t>(kInstructionsWorthAJump / iteration));
+  if (!visit.jump->finished()) return;
+  const uint64_t skipped = visit.jump->iterations_skipped();
+  // Lanes that outlast the others may deserve another jump.
+  visit.next_attempt = skipped > 0 ? visit.iterations + skipped + kIterationsBeforeAJump : 2 * visit.iterations;
+  visit.iterations += skipped;
+  warp.instructions += iteration * static_cast<double>(skipped);
+  profile_.jumped = profile_.jumped || skipped > 0;
+  visit.jump.reset();
+}
+
+void Recorder::leave_loop(size_t warp) {
+  WarpState& state = warps_[warp];
+  const Visit& visit = state.visits.back();
+  BlockProfile::LoopCounts& counts = profile_.loops[visit.loop - loops_.loops.data()];
+  counts.entries += 1;
+  counts.iterations += static_cast<double>(visit.iterations + 1);
+  if (visit.instructions_at_cut) {
+    spread_weight(trace_.warps[warp].entries, visit.window_middle, state.instructions - *visit.instructions_at_cut);
+    state.recording = true;
+    trace_.windowed = true;
+  }
+  state.visits.pop_back();
+}
+
+}  // namespace ww::model

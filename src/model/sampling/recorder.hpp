@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "emulator/block.hpp"
+#include "model/sampling/fast_forward.hpp"
+#include "model/sampling/loops.hpp"
+#include "model/sampling/trace.hpp"
+
+namespace ww::model {
+
+/// What a block executed, counting the iterations that were jumped over.
+struct BlockProfile {
+  struct LoopCounts {
+    double entries = 0;
+    double iterations = 0;
+  };
+  double instructions = 0;
+  double longest_warp = 0;
+  uint64_t emulated = 0;  ///< The instructions that really ran.
+  bool jumped = false;
+  std::vector<LoopCounts> loops;
+};
+
+/// Runs blocks, and traces each loop only for a window of its first iterations. The later half of the window stands
+/// for the iterations that are left out, through its weights; the earlier half warms the caches.
+class Recorder : private emulator::Observer {
+ public:
+  /// A window of 0 records no trace, only the profile.
+  Recorder(const emulator::Code& code, const LoopTable& loops, uint64_t window, uint64_t instruction_limit);
+
+  BlockProfile run(Dim3 position);
+  /// The trace of the last block that ran.
+  BlockTrace take_trace() { return std::move(trace_); }
+  /// For each instruction, its executions over all blocks so far, not counting iterations jumped over.
+  const std::vector<uint64_t>& executions() const { return executions_; }
+
+ private:
+  /// One warp's passage through one loop.
+  struct Visit {
+    const Loop* loop = nullptr;
+    uint64_t iterations = 0;
+    double instructions_at_start = 0;
+    size_t window_middle = 0;  ///< An index into the trace.
+    std::optional<double> instructions_at_cut;
+    uint64_t next_attempt = 0;
+    std::unique_ptr<FastForward> jump;
+  };
+  struct WarpState {
+    std::vector<Visit> visits;  ///< Outermost first.
+    double instructions = 0;
+    bool recording = false;
+    emulator::Mask active = emulator::kAllLanes;
+  };
+
+  void on_instruction(emulator::Context& context, uint32_t pc, emulator::Mask lanes) override;
+  void end_iteration(emulator::Context& context, const Loop& loop, emulator::Mask lanes);
+  void try_jump(emulator::Context& context, Visit& visit, emulator::Mask lanes);
+  void leave_loop(size_t warp);
+  void finish_warp(size_t warp);
+
+  const emulator::Code& code_;
+  const LoopTable& loops_;
+  uint64_t window_;
+  emulator::Block block_;
+  std::vector<WarpState> warps_;
+  std::vector<uint64_t> executions_;
+  size_t room_ = 0;  ///< The entries that this block's trace may still take.
+  BlockTrace trace_;
+  BlockProfile profile_;
+};
+
+}  // namespace ww::model

@@ -1,0 +1,139 @@
+#include "model/timing/load_store_unit.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "model/sampling/coalescing.hpp"
+
+namespace ww::model {
+namespace {
+
+using emulator::Access;
+using emulator::Space;
+
+constexpr uint64_t kConstantWays = 4;
+constexpr int kLinesInAStackBits = 18;
+
+}  // namespace
+
+LoadStoreUnit::LoadStoreUnit(const Sample& sample, const Sharing& sharing, const Machine& machine, Tally& tally)
+    : machine_(machine),
+      tally_(tally),
+      far_(sample, sharing, machine, tally),
+      l1_(sample.occupancy.l1_bytes / kLineBytes, static_cast<uint64_t>(machine.l1.ways)),
+      fills_(sample.occupancy.l1_bytes / kLineBytes),
+      constants_(static_cast<uint64_t>(machine.constant.bytes / machine.constant.line_bytes), kConstantWays) {}
+
+double LoadStoreUnit::load_line(double now, uint64_t line, unsigned sectors, const Request& request) {
+  Cache::Line uncached;
+  Cache::Line& held = request.timing.bypasses_l1 ? uncached : l1_.get(line);
+  const unsigned missing = sectors & ~held.valid;
+  tally_.count(&Counters::l1_hit_sectors, std::popcount(sectors & held.valid));
+  if (missing == 0) return std::max(now, held.ready);
+
+  // With every line waiting for data, the unit stops until one is free.
+  const double sent = std::max(now, fills_.next_free());
+  data_.free_at = std::max(data_.free_at, sent);
+  const double arrived = far_.read(sent, line, missing, request.first_wave) - machine_.l1.latency;
+  fills_.take_until(arrived);
+  held.ready = std::max(held.ready, arrived);
+  held.valid |= missing;
+  return held.ready;
+}
+
+/// Gives the time at which the line's data is in L1.
+double LoadStoreUnit::serve_line(double now, const LineAccess& access, const Request& request) {
+  const bool local = access.line >= kFirstLocalLine;
+  const uint64_t line = access.line + (local ? request.warp_slot << kLinesInAStackBits : 0);
+  const auto sectors = static_cast<unsigned>(access.sectors);
+  const Access::Kind kind = request.timing.access.kind;
+  if (kind == Access::Kind::load) return load_line(now, line, sectors, request);
+
+  double accepted = now;
+  if (kind == Access::Kind::atomic) {
+    accepted = far_.update(now, line, access, request.timing.floating);
+  } else {
+    // Stores are written through, and kept where they fill a sector.
+    l1_.get(line).valid |= sectors & ~static_cast<unsigned>(access.partial);
+    accepted = far_.write(now, line, access);
+  }
+  data_.free_at = std::max(data_.free_at, accepted - machine_.l1.write_backlog);
+  return kind == Access::Kind::atomic ? accepted + machine_.l2.latency - machine_.l1.latency : now;
+}
+
+LoadStoreUnit::Times LoadStoreUnit::access(double now, const Request& request) {
+  const Machine::L1& l1 = machine_.l1;
+  const Access& access = request.timing.access;
+  const double tag_passes = std::ceil(static_cast<double>(request.lines.size()) / l1.lines_per_cycle);
+  const double passes = std::max({1.0, tag_passes, static_cast<double>(request.entry.passes)});
+  const bool shared = request.entry.shared || access.space == Space::shared;
+  const double gap = shared ? machine_.shared.gap : l1.gap;
+  tally_.charge(shared ? Resource::shared_bandwidth : Resource::l1_bandwidth, passes * gap);
+  tally_.count(&Counters::lsu_wavefronts, passes);
+  tally_.current->passes += tally_.weight * passes;
+  if (access.space == Space::texture) {
+    tally_.charge(Resource::texture, machine_.texture.gap);
+    now = texture_.serve(now, machine_.texture.gap);
+  }
+  const double started = data_.serve(now, passes * gap);
+  const double last_pass = started + (passes - 1) * (gap + l1.replay_latency);
+  if (shared) {
+    tally_.count(&Counters::shared_wavefronts, passes);
+    tally_.charge(Resource::shared_latency, machine_.shared.latency);
+    return {started, last_pass + machine_.shared.latency};
+  }
+
+  double ready = last_pass;
+  int sectors = 0;
+  for (const LineAccess& line : request.lines) {
+    ready = std::max(ready, serve_line(started, line, request));
+    sectors += std::popcount(static_cast<unsigned>(line.sectors));
+  }
+  tally_.current->sectors += tally_.weight * sectors;
+  const bool loads = access.kind == Access::Kind::load;
+  if (loads) tally_.count(&Counters::l1_sectors, sectors);
+  if (sectors > 0 && access.kind != Access::Kind::atomic && access.space != Space::local &&
+      access.space != Space::texture) {
+    tally_.count(loads ? &Counters::global_load_requests : &Counters::global_store_requests, 1);
+    tally_.count(loads ? &Counters::global_load_sectors : &Counters::global_store_sectors, sectors);
+  }
+  if (loads) tally_.charge(Resource::l1_latency, l1.latency);
+  return {started, ready + (access.space == Space::texture ? machine_.texture.latency : l1.latency)};
+}
+
+LoadStoreUnit::Times LoadStoreUnit::shuffle(double now) {
+  tally_.charge(Resource::shared_bandwidth, machine_.shared.shuffle_gap);
+  tally_.charge(Resource::shared_latency, machine_.shared.shuffle_latency);
+  // It moves data through the banks once, but its own unit takes longer.
+  const double started = data_.serve(shuffles_.serve(now, machine_.shared.shuffle_gap), machine_.shared.gap);
+  return {started, started + machine_.shared.shuffle_latency};
+}
+
+double LoadStoreUnit::fetch_constant(double now, uint64_t address) {
+  const Machine::Constant& constant = machine_.constant;
+  Cache::Line& held = constants_.get(address / static_cast<uint64_t>(constant.line_bytes));
+  if (held.valid == 0) {
+    held.valid = 1;
+    tally_.charge(Resource::constant, constant.miss_gap);
+    held.ready = constant_misses_.serve(now, constant.miss_gap) + constant.miss_latency;
+  }
+  return std::max(now, held.ready);
+}
+
+double LoadStoreUnit::load_constant(double now, std::span<const LineAccess> addresses) {
+  const Machine::Constant& constant = machine_.constant;
+  // Launch data, read at a fixed address, is always at hand.
+  if (addresses.empty()) return now + constant.latency;
+  double ready = now;
+  for (const LineAccess& address : addresses) {
+    tally_.charge(Resource::constant, constant.gap);
+    ready = std::max(ready, fetch_constant(constant_.serve(now, constant.gap), address.line));
+  }
+  return ready + constant.latency;
+}
+
+double LoadStoreUnit::load_uniform_constant(double now, std::span<const LineAccess> addresses) {
+  return addresses.empty() ? 0 : fetch_constant(now, addresses.front().line) - now;
+}
+
+}  // namespace ww::model

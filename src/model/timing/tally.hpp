@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace ww::model {
+
+/// What a kernel can be limited by. resources.cpp describes each.
+enum class Resource : uint8_t {
+  issue,
+  register_banks,
+  fp32,
+  integer,
+  multiply,
+  fp64,
+  special,
+  tensor,
+  dependences,
+  branches,
+  barrier,
+  load_store_issue,
+  shared_bandwidth,
+  shared_latency,
+  l1_bandwidth,
+  l1_latency,
+  texture,
+  constant,
+  l2_bandwidth,
+  l2_latency,
+  atomics,
+  dram_bandwidth,
+  dram_latency,
+  block_dispatch,
+  launch_overhead,
+};
+constexpr size_t kResourceCount = static_cast<size_t>(Resource::launch_overhead) + 1;
+
+/// Event counts, as Nsight Compute defines them.
+struct Counters {
+  double warp_instructions = 0;
+  double thread_instructions = 0;
+  double global_load_requests = 0;
+  double global_load_sectors = 0;
+  double global_store_requests = 0;
+  double global_store_sectors = 0;
+  double shared_wavefronts = 0;
+  double lsu_wavefronts = 0;
+  double l1_sectors = 0;
+  double l1_hit_sectors = 0;
+  double l2_read_sectors = 0;
+  double l2_write_sectors = 0;
+  double dram_read_bytes = 0;
+  double dram_write_bytes = 0;
+};
+
+/// What one instruction cost the sampled SM, over all its executions.
+struct InstructionTally {
+  /// The cycles for which it occupied each resource; for a latency, the cycles that its results took.
+  std::array<double, kResourceCount> cycles{};
+  double waited = 0;  ///< The cycles that warps spent waiting to issue it.
+  double executions = 0;
+  double sectors = 0;
+  double passes = 0;
+};
+
+/// Collects weighted counts for the instruction that is being issued.
+struct Tally {
+  void charge(Resource resource, double cycles) const {
+    current->cycles[static_cast<size_t>(resource)] += weight * cycles;
+  }
+  void count(double Counters::* counter, double amount) { counters.*counter += weight * amount; }
+
+  Counters counters;
+  std::vector<InstructionTally> instructions;
+  InstructionTally* current = nullptr;
+  double weight = 1;
+};
+
+}  // namespace ww::model
