@@ -23,10 +23,15 @@ target_include_directories(ww_rewrite SYSTEM PRIVATE ${llvm_include})
 target_link_libraries(ww_rewrite PRIVATE "$<LINK_GROUP:RESCAN,${clang_group}>" ${llvm_archives} ${WARPWRIGHT_ZLIB}
                                          ${WARPWRIGHT_ZSTD} ${CMAKE_DL_LIBS} pthread rt)
 
-# Nodes are built with designated initialisers. Optimising takes most of the compile time, and steps need only
-# milliseconds without it.
-target_compile_options(ww_rewrite PRIVATE -Wno-missing-field-initializers -O1)
-set_source_files_properties(clang/describe.cpp clang/parse.cpp clang/types.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# Headers and optimisation take most of the compile time, so files are compiled in groups, and those that include
+# Clang's headers only once. Steps need just milliseconds even so. Nodes are built with designated initialisers.
+target_compile_options(ww_rewrite PRIVATE -O0 -Wno-missing-field-initializers)
+set_target_properties(ww_rewrite PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group clang mapping steps tree)
+  file(GLOB members ${group}/*.cpp)
+  set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_source_files_properties(clang/command.cpp clang/library.cpp clang/weave.cpp PROPERTIES UNITY_GROUP tree)
 
 string(REGEX MATCH "^[0-9]+" llvm_major ${llvm_version})
 file(CREATE_LINK ${llvm_lib}/clang/${llvm_major}/include ${PROJECT_BINARY_DIR}/clang-include SYMBOLIC)

@@ -8,6 +8,7 @@
 #include "base/arithmetic.hpp"
 #include "rewrite/clang/parse.hpp"
 #include "rewrite/mapping/global_index.hpp"
+#include "rewrite/mapping/index_helpers.hpp"
 #include "rewrite/mapping/realise.hpp"
 #include "rewrite/steps/steps.hpp"
 #include "rewrite/tree/print.hpp"
@@ -35,7 +36,7 @@ Variant parse_variant(const LaunchFile& launch) {
   draft.source = std::make_shared<const Source>(std::move(parsed.source));
   draft.launch = std::make_shared<const LaunchFile>(launch);
   draft.file = draft.realised_file = parsed.tree;
-  draft.mapping = {!block_dependence(draft.kernel(), *draft.source), launch.block, launch.block};
+  draft.mapping = {!block_dependence(inline_index_helpers(draft), *draft.source), launch.block, launch.block};
   return Variant(std::make_shared<const Draft>(std::move(draft)));
 }
 
@@ -168,7 +169,7 @@ KernelFacts facts_of(const Variant& variant) {
   }
   for (const NodePtr& function : draft.file->children()) {
     walk(function, [&](const NodePtr& node) {
-      if (node->kind == Kind::loop) facts.loops.push_back({node->line, is_innermost_loop(*node), function != kernel});
+      if (is_real_loop(*node)) facts.loops.push_back({node->line, is_innermost_loop(*node), function != kernel});
     });
   }
   return facts;

@@ -48,6 +48,7 @@ class Describer {
     const clang::FunctionDecl* pattern = declaration.getTemplateInstantiationPattern();
     const clang::FunctionDecl& written = pattern != nullptr ? *pattern : declaration;
     Sketch sketch = start(Kind::function, {written.getLocation(), written.getEndLoc()});
+    sketch.node.function = declaration.getCanonicalDecl()->getID();
     sketch.node.op = pattern != nullptr ? kTemplateHelperFunction : kHelperFunction;
     for (unsigned i = 0; i < std::min(declaration.getNumParams(), written.getNumParams()); ++i) {
       Sketch parameter = start(Kind::declarator, written.getParamDecl(i)->getLocation());
@@ -355,6 +356,7 @@ class Describer {
       obstruct(sketch, "an indirect call or a launch");
     } else {
       add_effects(sketch, effects_of(*callee, call.getExprLoc()));
+      sketch.node.function = callee->getCanonicalDecl()->getID();
     }
     if (call.isGLValue() && !call.getType().isConstQualified()) add_effects(sketch, memory_effects(Use::update));
     if (const auto* member_call = dyn_cast<clang::CXXMemberCallExpr>(&call)) {

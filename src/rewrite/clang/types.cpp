@@ -18,6 +18,13 @@ std::string spell(clang::QualType type, const clang::ASTContext& context) {
       return substituted->getReplacedParameter()->getNameAsString();
     }
   }
+  // These names may not be visible in the kernel.
+  const auto* alias = llvm::dyn_cast<clang::TypedefType>(type.getTypePtr());
+  const clang::DeclContext* scope = alias != nullptr ? alias->getDecl()->getDeclContext()->getRedeclContext() : nullptr;
+  const bool is_scoped = scope != nullptr && !alias->getQualifier() && (scope->isRecord() || scope->isNamespace());
+  if (is_scoped || llvm::isa<clang::PredefinedSugarType>(type.getTypePtr())) {
+    return spell(type.getSingleStepDesugaredType(context), context);
+  }
   if (llvm::isa<clang::PointerType>(type.getTypePtr())) {
     const clang::QualType target = type->getPointeeType();
     const std::string name = spell(target, context);

@@ -16,8 +16,14 @@ bool is_whole_value(const Node& parent) {
   return parent.kind == Kind::declarator || (parent.kind == Kind::assignment && parent.op == "=");
 }
 
-NodePtr fit(const NodePtr& value, const Node& parent) {
-  return is_whole_value(parent) || parent.kind == Kind::parentheses ? value : tight_operand(value);
+/// `value`, which is a sum at loosest, to stand for `old` in its parent.
+NodePtr fit(const NodePtr& value, const NodePtr& old, const Node& parent) {
+  const bool is_subscript =
+      (parent.kind == Kind::access || parent.kind == Kind::primary) && parent.child(Role::right) == old;
+  const bool is_compared =
+      parent.kind == Kind::binary && (parent.op == "<" || parent.op == ">" || parent.op.ends_with('='));
+  const bool is_enclosed = is_whole_value(parent) || parent.kind == Kind::parentheses || parent.kind == Kind::call;
+  return is_subscript || is_compared || is_enclosed ? value : tight_operand(value);
 }
 
 }  // namespace
@@ -59,7 +65,9 @@ NodePtr Indices::position(int axis, const Part& copy) const {
   }
   // The sum is signed, which lets the compiler turn the distance between copies into an offset in each address.
   const uint32_t distance = factors.spacing == Spacing::stride ? mapping_.block[axis] : 1;
-  return make_node(Kind::expression, {make_use(axes_[axis].first), " + ", copy, times(distance)});
+  const bool is_one = copy.token.text == "1";
+  return make_node(Kind::expression, {make_use(axes_[axis].first), " + ",
+                                      is_one ? Part(std::to_string(distance)) : copy, is_one ? "" : times(distance)});
 }
 
 NodePtr Indices::restore_global(const NodePtr& builtin, const Node& parent) const {
@@ -81,7 +89,7 @@ NodePtr Indices::restore_global(const NodePtr& builtin, const Node& parent) cons
   if (!is_converted && !type.is_same_number(builtin->type)) {
     return substitute(builtin, make_node(Kind::cast, {"(" + builtin->type.name + ")", tight_operand(value)}));
   }
-  return substitute(builtin, fit(value, parent));
+  return substitute(builtin, fit(value, builtin, parent));
 }
 
 NodePtr Indices::restore_local(const NodePtr& builtin) const {
@@ -106,7 +114,7 @@ NodePtr Indices::restore_below(const NodePtr& parent) const {
     if (node->kind != Kind::builtin) return restore_below(node);
     if (mapping_.reshapable) return restore_global(node, *parent);
     const NodePtr value = restore_local(node);
-    return value ? substitute(node, fit(value, *parent)) : node;
+    return value ? substitute(node, fit(value, node, *parent)) : node;
   });
 }
 

@@ -5,6 +5,7 @@
 
 #include "rewrite/draft.hpp"
 #include "rewrite/mapping/early_loads.hpp"
+#include "rewrite/mapping/lockstep.hpp"
 #include "rewrite/mapping/uniformity.hpp"
 
 namespace ww::rewrite {
@@ -16,10 +17,6 @@ struct Group {
   CounterSet counters = 0;
   bool is_tail = false;
 };
-
-bool holds_address(const Variable* variable) {
-  return variable->type.category != Type::Category::integer && variable->type.category != Type::Category::real;
-}
 
 /// Loads are kept apart from stores and branches, so that those of all copies can be in flight together.
 bool may_follow(const Statements& group, const NodePtr& next) {
@@ -121,7 +118,7 @@ class Jammer {
         Summary summary = summarise(statement);
         summary.changed.insert(summary.declared.begin(), summary.declared.end());
         const auto keeps_address = [&](const Variable* variable) {
-          return holds_address(variable) && outlives(variable);
+          return may_hold_address(variable) && outlives(variable);
         };
         needed_later.merge(std::ranges::any_of(summary.changed, keeps_address) ? summary.mentioned : summary.escaped);
         const NodePtr declarator = statement->kind == Kind::declaration ? statement->child(Role::none) : nullptr;
@@ -192,7 +189,8 @@ class Jammer {
 
 Statements jam(const Statements& statements, const Copies& copies, const Layout& layout, Names& names) {
   if (copies.all() == 0) return statements;
-  return Jammer(statements, copies, layout, names).list(statements);
+  const Statements prepared = start_loops_in_lockstep(statements, copies, layout, names);
+  return Jammer(prepared, copies, layout, names).list(prepared);
 }
 
 }  // namespace ww::rewrite

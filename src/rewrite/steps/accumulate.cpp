@@ -16,10 +16,6 @@
 namespace ww::rewrite {
 namespace {
 
-bool may_hold_address(const Variable* variable) {
-  return variable->type.category != Type::Category::integer && variable->type.category != Type::Category::real;
-}
-
 /// The variables through which the same memory as `pointer`'s might be reached: all that one is ever made from, or
 /// with.
 Variables relatives_of(const Variable* pointer, const NodePtr& kernel) {
@@ -49,6 +45,17 @@ VariablePtr pointer_of(NodePtr access) {
   }
   const bool is_pointer = access && access->kind == Kind::variable && access->type.category == Type::Category::pointer;
   return is_pointer ? access->variable : nullptr;
+}
+
+bool has_loaded_subscript(NodePtr access) {
+  for (; access && access->kind == Kind::access; access = access->child(Role::left)) {
+    const NodePtr subscript = access->child(Role::right);
+    if (subscript && summarise(subscript).effects.loads) return true;
+    // What a pointer in memory points to is at a loaded address too.
+    const NodePtr base = access->child(Role::left);
+    if (base && base->kind == Kind::access && base->type.category == Type::Category::pointer) return true;
+  }
+  return false;
 }
 
 /// The same access as `target`, wherever it occurs, replaced by a variable.
@@ -106,11 +113,8 @@ class Accumulator {
     const Summary in_loop = summarise(loop);
     const Summary address = summarise(with_use(target, Use::read));
     const VariablePtr pointer = pointer_of(target);
-    const auto is_other_load = [&](const Node& node) {
-      return node.effects && node.effects->loads && !(node.kind == Kind::access && pointer_of(share(node)) == pointer);
-    };
     if (intersects(address.mentioned, in_loop.changed) || intersects(address.mentioned, in_loop.declared)) return false;
-    if (!pointer || !address.is_pure() || address.uses_shared() || find_node(target, is_other_load) ||
+    if (!pointer || !address.is_pure() || address.uses_shared() || has_loaded_subscript(target) ||
         intersects(address.mentioned, summarise(kernel_).escaped)) {
       return reject(target, "its address may change");
     }

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "rewrite/mapping/global_index.hpp"
+#include "rewrite/mapping/index_helpers.hpp"
 #include "rewrite/steps/steps.hpp"
 #include "rewrite/tree/summary.hpp"
 
@@ -10,11 +11,20 @@ namespace {
 constexpr uint64_t kMostCopies = 256;
 constexpr uint32_t kWarpSize = 32;
 
-void check_can_merge(const Draft& draft, int axis, uint32_t factor, const std::string& step) {
+/// Such as `const int count = sizeof(list) / sizeof(list[0])`.
+bool is_constant_from_variable(const Node& node) {
+  const auto is_variable = [](const Node& inner) { return inner.variable && !inner.variable->is_constant; };
+  return node.kind == Kind::declarator && node.variable->is_constant && find_node(share(node), is_variable);
+}
+
+void prepare_to_merge(Draft& draft, int axis, uint32_t factor, const std::string& step) {
   draft.require_analysable(step);
+  draft.set_kernel(inline_index_helpers(draft));
   const NodePtr kernel = draft.kernel();
   if (!uses_axis(kernel, axis))
     draft.refuse(kernel->line, fmt::format("the kernel does not use the {} axis", axis_name(axis)));
+  const NodePtr measurement = find_node(kernel, is_constant_from_variable);
+  if (measurement) draft.refuse(measurement->line, "this constant is made from a variable, which may become an array");
   const uint64_t copies = draft.mapping.thread_copies() * draft.mapping.block_copies() * factor;
   if (copies > kMostCopies) {
     draft.refuse(kernel->line,
@@ -44,7 +54,7 @@ void check_keeps_warps(const Effects& effects, const Mapping& mapping) {
 }  // namespace
 
 void perform(const Coarsen& step, Draft& draft) {
-  check_can_merge(draft, step.axis, step.factor, "coarsen");
+  prepare_to_merge(draft, step.axis, step.factor, "coarsen");
   const NodePtr kernel = draft.kernel();
   Mapping& mapping = draft.mapping;
   Mapping::Axis& axis = mapping.axes[step.axis];
@@ -72,7 +82,7 @@ void perform(const CoarsenBlocks& step, Draft& draft) {
     perform(Coarsen{step.axis, step.factor, Spacing::stride}, draft);
     return;
   }
-  check_can_merge(draft, step.axis, step.factor, "coarsen_blocks");
+  prepare_to_merge(draft, step.axis, step.factor, "coarsen_blocks");
   const Effects effects = summarise(draft.kernel()).effects;
   check_not_hidden(effects, {Builtin::block_index, Builtin::grid_size}, step.axis);
   if (effects.hidden_shared) {

@@ -15,6 +15,12 @@ bool is_unroll_pragma(std::string_view line) {
   return trim(trim(line.substr(1)).substr(std::string_view("pragma").size())).starts_with("unroll");
 }
 
+/// A loop that follows its `if` or its outer loop on the same line must move down, and so in.
+NodePtr on_own_line(const NodePtr& loop, const Node& parent, const Layout& layout) {
+  const bool shares_line = first_token(*loop).lead.find('\n') == std::string::npos;
+  return shares_line && parent.kind != Kind::block ? placed(loop, loop->indent + layout.step()) : loop;
+}
+
 NodePtr with_pragma(const NodePtr& loop, uint32_t factor) {
   const std::vector<std::string_view> lines = split(first_token(*loop).lead, '\n');
   std::string lead(lines.front());
@@ -27,13 +33,15 @@ NodePtr with_pragma(const NodePtr& loop, uint32_t factor) {
 }  // namespace
 
 void perform(const Unroll& step, Draft& draft) {
-  bool found = false;
-  draft.file = transform(draft.file, [&](const NodePtr& node) {
-    if (node->kind != Kind::loop || (step.line == 0 ? !is_innermost_loop(*node) : node->line != step.line)) return node;
-    found = true;
-    return with_pragma(node, step.factor);
+  const Layout layout(*draft.kernel());
+  const NodePtr before = draft.file;
+  draft.file = transform(before, [&](const NodePtr& parent) {
+    return map_children(parent, [&](const NodePtr& node) {
+      const bool is_chosen = step.line == 0 ? is_innermost_loop(*node) : is_real_loop(*node) && node->line == step.line;
+      return is_chosen ? with_pragma(on_own_line(node, *parent, layout), step.factor) : node;
+    });
   });
-  if (found) return;
+  if (draft.file != before) return;
   if (step.line != 0) draft.refuse(step.line, "no loop of the kernel or its helpers starts on this line");
   draft.refuse(draft.kernel()->line, "the kernel has no loop to unroll");
 }

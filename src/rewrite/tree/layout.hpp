@@ -32,6 +32,9 @@ class Layout {
  public:
   explicit Layout(const Node& function);
 
+  /// One level of indentation.
+  const std::string& step() const { return step_; }
+
   /// A function, loop or branch with other statements as the child that has this role.
   NodePtr with_body(const NodePtr& owner, Role role, const Statements& statements) const;
   /// A block with other statements.

@@ -153,6 +153,7 @@ struct Node {
   Use use = Use::read;
   Builtin builtin = Builtin::thread_index;
   int axis = 0;
+  int64_t function = 0;                    ///< The same number in a function and in the calls of it.
   std::shared_ptr<const Effects> effects;  ///< Its own, not its children's. Null if it has none.
   NodePtr replaces;                        ///< The expression within a macro that this one stands for.
 

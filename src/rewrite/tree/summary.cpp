@@ -29,6 +29,10 @@ Summary summarise(const std::vector<NodePtr>& roots) {
   return summary;
 }
 
+bool may_hold_address(const Variable* variable) {
+  return variable->type.category != Type::Category::integer && variable->type.category != Type::Category::real;
+}
+
 bool intersects(const Variables& some, const Variables& others) {
   return std::ranges::any_of(some, [&](const Variable* variable) { return others.contains(variable); });
 }
@@ -48,9 +52,17 @@ Exits exits_of(const NodePtr& statement) {
   return exits;
 }
 
+bool is_real_loop(const Node& node) {
+  if (node.kind != Kind::loop) return false;
+  const NodePtr condition = node.child(Role::condition);
+  const std::string_view test =
+      condition && condition->parts.size() == 1 ? std::string_view(first_token(*condition).text) : "";
+  return test != "0" && test != "false";
+}
+
 bool is_innermost_loop(const Node& node) {
-  const NodePtr body = node.kind == Kind::loop ? node.child(Role::body) : nullptr;
-  return body && !find_node(body, [](const Node& inner) { return inner.kind == Kind::loop; });
+  const NodePtr body = is_real_loop(node) ? node.child(Role::body) : nullptr;
+  return body && !find_node(body, is_real_loop);
 }
 
 }  // namespace ww::rewrite

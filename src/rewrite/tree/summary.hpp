@@ -28,6 +28,7 @@ struct Summary {
 Summary summarise(const NodePtr& root);
 Summary summarise(const std::vector<NodePtr>& roots);
 
+bool may_hold_address(const Variable* variable);
 bool intersects(const Variables& some, const Variables& others);
 
 /// The first of each kind of jump that leaves a statement.
@@ -41,6 +42,8 @@ struct Exits {
 
 Exits exits_of(const NodePtr& statement);
 
+/// A loop, but not the `do { ... } while (0)` of a macro.
+bool is_real_loop(const Node& node);
 bool is_innermost_loop(const Node& node);
 
 }  // namespace ww::rewrite

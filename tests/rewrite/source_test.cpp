@@ -1,0 +1,84 @@
+#include <regex>
+
+#include "rewrite/harness.hpp"
+
+namespace ww::test {
+namespace {
+
+using rewrite::parse_variant;
+
+constexpr const char* kUntidy = R"(#include "own.h"
+#define SQUARE(v) ((v) * (v))
+#define HERE in[i]
+#define TID threadIdx.x
+#define REPEAT(k, count) for (int k = 0; k < (count); ++k)
+#define LEAVE_IF(c) do { if (c) return; } while (0)
+#define NOTHING
+namespace app {
+template <typename T, int kTaps>
+__global__ void __launch_bounds__(128) kernel(int n, T *in, T*out)
+{
+	int i=blockIdx.x*blockDim.x+TID; /* mine */ NOTHING
+	T sum = 0;   // so far
+#if EXTRA > 1
+	sum += HERE;
+#else
+	sum -= 1;
+#endif
+	#pragma unroll kTaps
+	for (int k = 0; k < kTaps; k++) sum += fabsf(SQUARE(in[i + k])) // squared
+		;
+	REPEAT(k, OWN_COUNT) sum += in[i + k];
+	LEAVE_IF(i >= n);
+	out[i] = sum;
+}
+template __global__ void kernel<float, 3>(int, float*, float*);
+}
+void host(float* p, int blocks) { app::kernel<float, 3><<<blocks + 1, 64>>>(1000, p, p + 4096); })";
+
+LaunchFile untidy_launch(const Workspace& workspace, const std::string& source) {
+  workspace.write("include/own.h", "#define OWN_COUNT TWO\n");
+  LaunchFile launch = standard_launch(workspace, source, R"("grid": [7], "block": [64], "defines": {"EXTRA": "2"},
+                                                            "flags": ["-Iinclude", "-DTWO=2", "-std=c++20"])");
+  launch.kernel = "app::kernel<float, 3>";
+  return launch;
+}
+
+TEST(RewriteSource, TemplatesMacrosAndOddFormattingKeepTheirMeaning) {
+  const Workspace workspace;
+  EXPECT_TRUE(keeps_results(untidy_launch(workspace, kUntidy), {"restrict; unroll(2); coarsen(x,3)", "block(96)"}));
+}
+
+TEST(RewriteSource, OutputKeepsTheOwnersText) {
+  const Workspace workspace;
+  const std::string crlf = std::regex_replace(kUntidy, std::regex("\n"), "\r\n");
+  const rewrite::Variant variant = parse_variant(untidy_launch(workspace, crlf));
+  EXPECT_EQ(rewrite::print_source(variant), crlf);
+
+  const std::string reshaped = rewritten(variant, "block(96); unroll(2,20)");
+  EXPECT_TRUE(contains(reshaped, "#else\r\n\tsum -= 1;\r\n#endif\r\n\t#pragma unroll 2\r\n\tfor (int k"));
+
+  const std::string coarse = rewritten(variant, "coarsen(x,2)");
+  EXPECT_FALSE(std::regex_search(coarse, std::regex("[^\r]\n")));
+  for (const char* text : {"\r\n\tT sum[2];", "// so far", "SQUARE(in[i[cx] + k])", "sum[cx] += in[i[cx]];",
+                           "kernel<float, 3>(int, float*, float*, unsigned threads_x);",
+                           "<<<dim3((dim3(blocks + 1).x + 1) / 2, dim3(blocks + 1).y, dim3(blocks + 1).z), 64>>>"
+                           "(1000, p, p + 4096, dim3(blocks + 1).x * 64)"}) {
+    EXPECT_TRUE(contains(coarse, text));
+  }
+  EXPECT_TRUE(is_refused(variant, "block(256)", {"__launch_bounds__"}));
+}
+
+TEST(RewriteSource, ExplainsWhyItCannotBeRead) {
+  const Workspace workspace;
+  const auto parse = [&](const std::string& source) {
+    return [&, source] { parse_variant(standard_launch(workspace, source)); };
+  };
+  EXPECT_TRUE(fails_with(parse("__global__ void kernel(int n, float* in, float* out) { oops; }"), ExitStatus::bad_input,
+                         {"oops"}));
+  workspace.write("other.cuh", "__global__ void kernel(int n, float* in, float* out) { out[0] = n; }\n");
+  EXPECT_TRUE(fails_with(parse("#include \"other.cuh\"\n"), ExitStatus::unsupported, {"another file", "other.cuh"}));
+}
+
+}  // namespace
+}  // namespace ww::test
