@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "device/gpu.hpp"
 #include "emulator/block.hpp"
+#include "tune/search.hpp"
 
 namespace ww::cli {
 namespace {
@@ -23,6 +24,8 @@ class Parser {
     app_.require_subcommand(0, 1);
     options.max_instructions = emulator::kDefaultInstructionLimit;
     options.timeout_seconds = device::kDefaultTimeoutSeconds;
+    options.candidates = tune::kDefaultCandidates;
+    add_rewriting_commands();
     add_model_commands();
     add_execution_commands();
   }
@@ -70,6 +73,25 @@ class Parser {
                    "h200, h100, a100 or a machine file; by default this computer's GPU, or h100");
     sub.add_flag("--warm", options_.warm, "Model a second run, with caches filled by the first");
     add_instruction_limit(sub);
+  }
+
+  void add_rewriting_commands() {
+    const char* const folder_help = "The folder for the new source and launch file; by default KERNEL-tuned";
+    CLI::App& tune_command = add("tune", "Search for a faster kernel, verify it and write it", tune_launch);
+    add_launch(tune_command);
+    tune_command.add_option("-o,--output", options_.folder, folder_help);
+    tune_command.add_option("--candidates", options_.candidates, "Compile and predict about this many at most")
+        ->check(CLI::PositiveNumber)
+        ->capture_default_str();
+    add_model_options(tune_command);
+
+    CLI::App& apply_command = add("apply", "Apply a recipe of rewrites, verify the result and write it", apply_recipe);
+    add_launch(apply_command);
+    apply_command.add_option("RECIPE", options_.recipe, "Such as 'block(32,8); coarsen(y,4)': docs/recipes.md")
+        ->required();
+    apply_command.add_option("-o,--output", options_.folder, folder_help);
+    apply_command.add_option("--arch", options_.arch, "Verify for this architecture, and not for sm_90");
+    add_instruction_limit(apply_command);
   }
 
   void add_model_commands() {

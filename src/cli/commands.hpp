@@ -20,6 +20,7 @@ struct Options {
   bool warm = false;
   bool quiet = false;
   size_t jobs = 0;
+  size_t candidates = 0;
   uint64_t max_instructions = 0;
   double timeout_seconds = 0;
 };
@@ -34,6 +35,8 @@ using Command = Outcome (*)(const Options&);
 Outcome run(const Options& options);
 Outcome predict(const Options& options);
 Outcome explain(const Options& options);
+Outcome tune_launch(const Options& options);
+Outcome apply_recipe(const Options& options);
 Outcome measure(const Options& options);
 Outcome doctor(const Options& options);
 

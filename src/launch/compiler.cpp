@@ -144,9 +144,14 @@ std::string compile_cubin(const LaunchFile& launch, int arch) {
 }
 
 LaunchFile with_source_text(const LaunchFile& launch, std::string_view text) {
+  const Path path = cache_folder() / "sources" / digest({text}) / launch.source.filename();
+  if (try_read_file(path) != text) write_file(path, text);
+  return with_source_at(launch, path, text);
+}
+
+LaunchFile with_source_at(const LaunchFile& launch, const Path& path, std::string_view text) {
   LaunchFile changed = launch;
-  changed.source = cache_folder() / "sources" / digest({text}) / launch.source.filename();
-  if (try_read_file(changed.source) != text) write_file(changed.source, text);
+  changed.source = path;
   static const std::regex kOwnInclude(R"(#\s*include\s*[^<\s])");
   if (std::regex_search(text.begin(), text.end(), kOwnInclude)) {
     changed.flags.insert(changed.flags.begin(), "-I" + launch.source.parent_path().string());

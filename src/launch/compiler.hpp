@@ -15,4 +15,7 @@ std::string compile_cubin(const LaunchFile& launch, int arch);
 /// is free, and the original's folder joins the include path if the text may need it.
 LaunchFile with_source_text(const LaunchFile& launch, std::string_view text);
 
+/// The same launch with its source at `path`, which is to hold `text`.
+LaunchFile with_source_at(const LaunchFile& launch, const Path& path, std::string_view text);
+
 }  // namespace ww

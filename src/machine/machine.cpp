@@ -46,8 +46,8 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(issue.gap),
           WW_VALUE(issue.stall_scale),
           WW_VALUE(issue.bank_gap),
-          WW_VALUE(issue.bank_slack),
           WW_VALUE(issue.branch_latency),
+          WW_VALUE(issue.indirect_latency),
           WW_VALUE(issue.branch_gap),
           WW_VALUE(issue.divergence_latency),
           WW_VALUE(pipes.fp32_gap),
@@ -70,12 +70,14 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(l1.operand_latency),
           WW_VALUE(l1.latency),
           WW_VALUE(l1.gap),
-          WW_VALUE(l1.lines_per_cycle),
+          WW_VALUE(l1.tag_banks),
           WW_VALUE(l1.ways),
           WW_VALUE(l1.replay_latency),
           WW_VALUE(l1.read_port_gap),
           WW_VALUE(l1.write_port_gap),
           WW_VALUE(l1.write_backlog),
+          WW_VALUE(l1.mergeable_lines),
+          WW_VALUE(l1.store_latency),
           WW_VALUE(shared.latency),
           WW_VALUE(shared.gap),
           WW_VALUE(shared.shuffle_latency),
@@ -86,6 +88,7 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(texture.gap),
           WW_VALUE(constant.latency),
           WW_VALUE(constant.gap),
+          WW_VALUE(constant.replay_latency),
           WW_VALUE(constant.uniform_gap),
           WW_VALUE(constant.bytes),
           WW_VALUE(constant.line_bytes),
@@ -94,6 +97,8 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(l2.usable_mib),
           WW_VALUE(l2.dirty_mib),
           WW_VALUE(l2.latency),
+          WW_VALUE(l2.spread),
+          WW_VALUE(l2.queueing),
           WW_VALUE(l2.read_request_gap),
           WW_VALUE(l2.read_sector_gap),
           WW_VALUE(l2.write_request_gap),
@@ -104,6 +109,8 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(atomic.contended_float_gap),
           WW_VALUE(atomic.unit_bytes),
           WW_VALUE(dram.latency),
+          WW_VALUE(dram.spread),
+          WW_VALUE(dram.queueing),
           WW_VALUE(dram.read_gb_per_s),
           WW_VALUE(dram.write_gb_per_s),
           WW_VALUE(dram.scattered_gap)};
@@ -200,10 +207,10 @@ class Reader {
   static double number_of(const toml::node& node, const std::string& key) {
     // The model divides by these, or makes that many of something.
     static const std::set<std::string> kAtLeastOne = {
-        "clock_mhz",          "sm.count",          "sm.schedulers",      "sm.warps",
-        "sm.blocks",          "sm.registers",      "sm.storage_kib",     "l1.queue",
-        "l1.lines_per_cycle", "l1.ways",           "constant.bytes",     "constant.line_bytes",
-        "l2.usable_mib",      "atomic.unit_bytes", "dram.read_gb_per_s", "dram.write_gb_per_s"};
+        "clock_mhz",     "sm.count",          "sm.schedulers",      "sm.warps",
+        "sm.blocks",     "sm.registers",      "sm.storage_kib",     "l1.queue",
+        "l1.tag_banks",  "l1.ways",           "constant.bytes",     "constant.line_bytes",
+        "l2.usable_mib", "atomic.unit_bytes", "dram.read_gb_per_s", "dram.write_gb_per_s"};
     constexpr double kHighest = 1e6;
     const double lowest = kAtLeastOne.contains(key) ? 1 : 0;
     const double value = node.is_number() ? node.value_or(-1.0) : -1;

@@ -27,7 +27,7 @@ struct Machine {
 
   /// For each scheduler.
   struct Issue {
-    double gap, stall_scale, bank_gap, bank_slack, branch_latency, branch_gap, divergence_latency;
+    double gap, stall_scale, bank_gap, branch_latency, indirect_latency, branch_gap, divergence_latency;
   } issue{};
 
   /// For each scheduler.
@@ -42,8 +42,8 @@ struct Machine {
 
   /// The load/store unit, and the storage that L1 and shared memory divide between them.
   struct L1 {
-    double queue, issue_gap, operand_latency, latency, gap, lines_per_cycle, ways, replay_latency;
-    double read_port_gap, write_port_gap, write_backlog;
+    double queue, issue_gap, operand_latency, latency, gap, tag_banks, ways, replay_latency;
+    double read_port_gap, write_port_gap, write_backlog, mergeable_lines, store_latency;
   } l1{};
 
   struct Shared {
@@ -55,12 +55,12 @@ struct Machine {
   } texture{};
 
   struct Constant {
-    double latency, gap, uniform_gap, bytes, line_bytes, miss_latency, miss_gap;
+    double latency, gap, replay_latency, uniform_gap, bytes, line_bytes, miss_latency, miss_gap;
   } constant{};
 
   /// Gaps are for the whole GPU.
   struct L2 {
-    double usable_mib, dirty_mib, latency, read_request_gap, read_sector_gap;
+    double usable_mib, dirty_mib, latency, spread, queueing, read_request_gap, read_sector_gap;
     double write_request_gap, write_sector_gap, partial_sector_gap;
   } l2{};
 
@@ -69,7 +69,7 @@ struct Machine {
   } atomic{};
 
   struct Dram {
-    double latency, read_gb_per_s, write_gb_per_s, scattered_gap;
+    double latency, spread, queueing, read_gb_per_s, write_gb_per_s, scattered_gap;
   } dram{};
 };
 

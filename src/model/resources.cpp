@@ -42,7 +42,9 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
        scale(f, m.issue.stall_scale, m.pipes.special_latency, m.pipes.fp64_latency, m.pipes.register_read_latency);
      }},
     {"branches", "branches and divergence", latency, "Unroll loops, and keep a warp's threads on one path.",
-     [](Machine& m, double f) { scale(f, m.issue.branch_latency, m.issue.branch_gap, m.issue.divergence_latency); }},
+     [](Machine& m, double f) {
+       scale(f, m.issue.branch_latency, m.issue.indirect_latency, m.issue.branch_gap, m.issue.divergence_latency);
+     }},
     {"barrier", "barriers", sm_gap, "Do more work between barriers, or use fewer warps in a block.",
      [](Machine& m, double f) { scale(f, m.barrier.latency, m.barrier.gap); }},
     {"load_store_issue", "the issue of loads and stores", scheduler_gap,
@@ -74,7 +76,7 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
              m.l2.write_request_gap, m.l2.write_sector_gap, m.l2.partial_sector_gap);
      }},
     {"l2_latency", "L2 latency", latency, "Have more loads in flight: unroll, coarsen, or run more warps.",
-     [](Machine& m, double f) { scale(f, m.l2.latency); }},
+     [](Machine& m, double f) { scale(f, m.l2.latency, m.l2.spread); }},
     {"atomics", "global atomics", sm_gap, "Combine updates within a warp or a block before they go to global memory.",
      [](Machine& m, double f) { scale(f, m.atomic.sector_gap, m.atomic.contended_gap, m.atomic.contended_float_gap); }},
     {"dram_bandwidth", "DRAM bandwidth", sm_gap,
@@ -84,7 +86,7 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
        scale(1 / f, m.dram.read_gb_per_s, m.dram.write_gb_per_s);
      }},
     {"dram_latency", "DRAM latency", latency, "Have more loads in flight: coarsen, unroll, or run more warps.",
-     [](Machine& m, double f) { scale(f, m.dram.latency); }},
+     [](Machine& m, double f) { scale(f, m.dram.latency, m.dram.spread); }},
     {"block_dispatch", "the dispatch of blocks", latency, "Launch fewer blocks, each with more work.",
      [](Machine& m, double f) { scale(f, m.launch.block_gap, m.launch.turnover_latency, m.launch.warp_gap); }},
     {"launch_overhead", "launch overhead", latency,

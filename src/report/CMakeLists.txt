@@ -1,1 +1,1 @@
-warpwright_layer(report ww_device ww_model)
+warpwright_layer(report ww_device ww_tune)

@@ -1,11 +1,13 @@
 #include "model/timing/far_memory.hpp"
 
+#include <array>
 #include <bit>
+#include <cmath>
 
 namespace ww::model {
 namespace {
 
-constexpr uint64_t kWays = 8;
+constexpr uint64_t kWays = 16;
 
 /// No more lines than the sample could fill: a large cache is slow to set up.
 uint64_t lines_to_keep(const Sharing& sharing) {
@@ -15,6 +17,24 @@ uint64_t lines_to_keep(const Sharing& sharing) {
 /// Widens a set of sectors to the bursts that hold them.
 unsigned whole_bursts(unsigned sectors) {
   return ((sectors & 0b0011) != 0 ? 0b0011 : 0) | ((sectors & 0b1100) != 0 ? 0b1100 : 0);
+}
+
+/// Exponentially distributed with a mean of 1, and the same for a line in every replay.
+double luck_of(uint64_t line) {
+  static const std::array<double, 256> kQuantiles = [] {
+    std::array<double, 256> quantiles{};
+    for (size_t i = 0; i < quantiles.size(); ++i) {
+      quantiles[i] = -std::log((static_cast<double>(i) + 0.5) / quantiles.size());
+    }
+    return quantiles;
+  }();
+  return kQuantiles[split_mix(line) % kQuantiles.size()];
+}
+
+/// A request's latency less the idle mean.
+template <typename Level>
+double variation(const Level& level, const SharedServer& server, uint64_t line) {
+  return (level.spread + level.queueing * server.congestion()) * luck_of(line) - level.spread;
 }
 
 double cycles_per_byte(const Machine& machine, double gb_per_s) {
@@ -62,7 +82,7 @@ double FarMemory::fill(double now, uint64_t line, Cache::Line& held, unsigned se
   if (unit_interval(split_mix(line)) >= chance) return now;
   const double further = std::max(0.0, machine_.dram.latency - machine_.l2.latency);
   tally_.charge(Resource::dram_latency, machine_.dram.latency);
-  return held.ready = start + further;
+  return held.ready = start + further + variation(machine_.dram, dram_, line);
 }
 
 double FarMemory::make_dirty(double now, uint64_t line, Cache::Line& held, unsigned sectors) {
@@ -83,7 +103,8 @@ double FarMemory::read(double now, uint64_t line, unsigned sectors, bool first_w
   tally_.charge(Resource::l2_latency, machine_.l2.latency);
   const double sent = read_port_.serve(now, machine_.l1.read_port_gap);
   const double served = use_l2(sent, std::max(machine_.l2.read_request_gap, count * machine_.l2.read_sector_gap));
-  return std::max(served, fill(sent, line, lines_.get(line), sectors, first_wave)) + machine_.l2.latency;
+  const double present = fill(sent, line, lines_.get(line), sectors, first_wave);
+  return std::max(served + variation(machine_.l2, l2_, line), present) + machine_.l2.latency;
 }
 
 double FarMemory::write(double now, uint64_t line, const LineAccess& access) {
@@ -95,8 +116,8 @@ double FarMemory::write(double now, uint64_t line, const LineAccess& access) {
   const double served = use_l2(sent, l2.write_request_gap + std::popcount(sectors) * l2.write_sector_gap +
                                          std::popcount(partial) * l2.partial_sector_gap);
   Cache::Line& held = lines_.get(line);
-  // The error-correcting code covers a whole sector, so the rest of one has to be read.
-  if (partial != 0) fill(sent, line, held, partial, false);
+  // The error-correcting code covers a whole sector, so the rest of one has to be read before it is written back.
+  if (partial != 0 && sharing_of(line).leaves_gaps) fill(sent, line, held, partial, false);
   return std::max(served, make_dirty(sent, line, held, sectors));
 }
 

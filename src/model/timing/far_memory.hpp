@@ -39,8 +39,8 @@ class FarMemory {
   Cache lines_;
   Server read_port_;
   Server write_port_;
-  Server l2_;
-  Server dram_;
+  SharedServer l2_;
+  SharedServer dram_;
   std::unordered_map<uint64_t, Server> atomic_units_;
   double last_atomic_ = 0;
 };

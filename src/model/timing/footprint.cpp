@@ -11,12 +11,13 @@ namespace {
 
 using emulator::Access;
 constexpr double kMib = 1 << 20;
+constexpr double kMostlyCovered = 0.75;
 
 /// A burst that a trace touches, with the weight of its first touch.
 struct Touch {
   uint64_t burst = 0;
   float weight = 1;
-  bool written = false;
+  uint8_t written = 0;  ///< A bit for each of its two sectors.
 };
 using Touches = std::vector<Touch>;
 
@@ -29,8 +30,9 @@ void add_touches(const Sample& sample, const WarpTrace& warp, std::vector<Touche
       Touches& touches = by_buffer[buffer_of_line(access->line, sample.buffers.size())];
       for (uint64_t half = 0; half < 2; ++half) {
         const uint64_t burst = 2 * uint64_t{access->line} + half;
-        if ((access->sectors >> (2 * half) & 3) == 0) continue;
-        touches.push_back({burst, entry.weight, kind.kind != Access::Kind::load});
+        const auto sectors = static_cast<uint8_t>(access->sectors >> (2 * half) & 3);
+        if (sectors == 0) continue;
+        touches.push_back({burst, entry.weight, kind.kind == Access::Kind::load ? uint8_t{0} : sectors});
       }
     }
   }
@@ -50,7 +52,7 @@ std::vector<Touches> touches_of(const Sample& sample, std::span<const BlockTrace
     for (const Touch& touch : touches) {
       if (kept == 0 || touches[kept - 1].burst != touch.burst) touches[kept++] = touch;
       touches[kept - 1].weight = std::min(touches[kept - 1].weight, touch.weight);
-      touches[kept - 1].written = touches[kept - 1].written || touch.written;
+      touches[kept - 1].written |= touch.written;
     }
     touches.resize(kept);
   }
@@ -78,6 +80,8 @@ struct Footprint {
   bool scattered = false;
   double sampled_bytes = 0;   ///< Over all the blocks of the sampled SM.
   double sampled_bursts = 0;  ///< The same, with no weights.
+  double sampled_dirty_bytes = 0;
+  double stored_bytes = 0;  ///< By the sampled threads, counting every store.
   double written_part = 0;
 
   double at(double blocks, Dim3 grid) const {
@@ -140,6 +144,19 @@ void compare_neighbours(const Sample& sample, std::vector<Footprint>& footprints
   }
 }
 
+void count_stored_bytes(const Sample& sample, const WarpTrace& warp, std::vector<Footprint>& footprints) {
+  const LineAccess* lines = warp.lines.data();
+  for (const TraceEntry& entry : warp.entries) {
+    const Access& access = sample.accesses[entry.pc];
+    if (entry.lines > 0 && access.kind == Access::Kind::store) {
+      const size_t buffer = buffer_of_line(lines->line, footprints.size());
+      if (buffer < footprints.size())
+        footprints[buffer].stored_bytes += double{entry.weight} * entry.lanes * access.bytes;
+    }
+    lines += entry.lines;
+  }
+}
+
 std::vector<Footprint> measure_footprints(const Sample& sample) {
   constexpr size_t kBlocksMeasured = 32;
   std::vector<Footprint> footprints(sample.buffers.size());
@@ -149,8 +166,15 @@ std::vector<Footprint> measure_footprints(const Sample& sample) {
     footprint.limit = std::max<double>(kBurstBytes, static_cast<double>(sample.buffers[buffer].bytes));
     footprint.sampled_bytes = bytes_of(all[buffer]);
     footprint.sampled_bursts = static_cast<double>(all[buffer].size());
-    const double written = bytes_of(all[buffer], [](const Touch& touch) { return touch.written; });
+    const double written = bytes_of(all[buffer], [](const Touch& touch) { return touch.written != 0; });
+    footprint.sampled_dirty_bytes =
+        (written + bytes_of(all[buffer], [](const Touch& touch) { return touch.written == 3; })) / 2;
     footprint.written_part = written / std::max(1.0, footprint.sampled_bytes);
+  }
+  for (const BlockTrace& block : sample.blocks) {
+    for (const WarpTrace& warp : block.warps) {
+      count_stored_bytes(sample, warp, footprints);
+    }
   }
   const size_t step = 1 + sample.blocks.size() / kBlocksMeasured;
   double instructions = 0;
@@ -205,6 +229,9 @@ Sharing estimate_sharing(const Sample& sample, const Machine& machine, bool warm
   const Dim3 grid = sample.launch.file.grid;
   const auto blocks = static_cast<double>(grid.count());
   const std::vector<Footprint> footprints = measure_footprints(sample);
+  const double stack_bytes =
+      sample.busy_sms * sample.occupancy.warps * sass::kWarpSize * sample.launch.kernel->stack_bytes;
+  const bool stacks_overflow = stack_bytes > machine.l2.usable_mib * kMib;
   const double capacity = machine.l2.usable_mib * kMib;
   const double held = blocks_that_fit(footprints, grid, capacity);
   const double wave = std::min(blocks, machine.sm.count * sample.occupancy.blocks);
@@ -237,16 +264,21 @@ Sharing estimate_sharing(const Sample& sample, const Machine& machine, bool warm
     const double missed = missed_bytes(footprint, grid, footprint.scattered ? held : std::max(held, wave));
     const double share = std::min(1.0, missed / (footprint.sampled_bytes * scale));
     buffer.dram_share = all_resident ? 0 : share;
-    buffer.write_share = share * written_back;
+    const double dirtied = std::max(1.0, footprint.sampled_dirty_bytes * scale);
+    buffer.write_share = std::min(1.0, missed * footprint.written_part / dirtied) * written_back;
+    const bool covered =
+        footprint.stored_bytes * scale > kMostlyCovered * footprint.at(blocks, grid) * footprint.written_part;
+    buffer.leaves_gaps = written_back > 0 && (thrashing || !covered);
     const double sm_bytes = footprint.at(wave / std::min(blocks, machine.sm.count), grid);
     buffer.sharers =
         std::clamp(sample.busy_sms * sm_bytes / std::max(1.0, footprint.at(wave, grid)), 1.0, sample.busy_sms);
     buffer.scattered = footprint.scattered;
   }
   // Stacks are written before they are read, and reach DRAM only by overflowing L2.
-  sharing.buffers.push_back({.dram_share = 1, .write_share = 0});
+  sharing.buffers.push_back({.dram_share = 1, .write_share = stacks_overflow ? 1.0 : 0.0});
   sharing.l2_bytes =
       thrashing ? std::min(capacity, capacity / sample.busy_sms * wave_bytes_unshared / wave_bytes) : capacity;
+  if (stacks_overflow) sharing.l2_bytes = capacity / sample.busy_sms;
   return sharing;
 }
 

@@ -11,10 +11,11 @@ constexpr uint64_t kBurstBytes = 64;
 
 /// How the rest of the GPU affects one buffer's traffic from the sampled SM.
 struct BufferSharing {
-  double dram_share = 1;   ///< The chance that what this SM has not brought into L2 has to come from DRAM.
-  double write_share = 1;  ///< The part of what this SM makes dirty that DRAM has to take during the launch.
-  double sharers = 1;      ///< The SMs that use any one part of it at about the same time.
-  bool scattered = false;  ///< Whether a block picks from all over it, as a gather does.
+  double dram_share = 1;     ///< The chance that what this SM has not brought into L2 has to come from DRAM.
+  double write_share = 1;    ///< The part of what this SM makes dirty that DRAM has to take during the launch.
+  double sharers = 1;        ///< The SMs that use any one part of it at about the same time.
+  bool leaves_gaps = false;  ///< Whether partly written sectors leave L2 before other stores complete them.
+  bool scattered = false;    ///< Whether a block picks from all over it, as a gather does.
 };
 
 struct Sharing {

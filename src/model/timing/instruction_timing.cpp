@@ -72,6 +72,8 @@ void classify(const Instruction& instruction, const Machine& machine, Instructio
   if (is_any(instruction, {"BRA", "BRX", "CALL", "RET", "EXIT", "BSSY", "BSYNC", "BREAK", "WARPSYNC", "YIELD"})) {
     use(timing, Pipe::branch, Resource::branches, machine.issue.branch_gap);
     timing.effect = Effect::branch;
+    timing.latency =
+        machine.issue.branch_latency + (is_any(instruction, {"RET", "BRX"}) ? machine.issue.indirect_latency : 0);
   } else if (instruction.opcode == "BAR") {
     timing.effect = instruction.has("ARV") ? Effect::barrier_arrive : Effect::barrier;
   } else if (instruction.opcode == "LDGDEPBAR") {
@@ -113,8 +115,9 @@ void count_reads(const Instruction& instruction, std::array<std::array<int, 2>, 
     const int index = registers[position];
     if (index < 0) continue;
     int& slot = kept[position][index % 2];
-    ++timing.reads[index % 2];
-    if (slot != index) ++timing.reads_after_reuse[index % 2];
+    const bool repeated = std::ranges::find(registers, index) != registers.begin() + position;
+    if (!repeated) ++timing.reads[index % 2];
+    if (!repeated && slot != index) ++timing.reads_after_reuse[index % 2];
     slot = (instruction.control.reuse_mask >> position & 1) != 0 ? index : -1;
   }
 }

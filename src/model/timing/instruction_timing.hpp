@@ -47,7 +47,7 @@ struct InstructionTiming {
   double stall = 0;
   double gap = 0;
   double fp32_gap = 0;  ///< What a multiply also takes of the FP32 pipe.
-  double latency = 0;   ///< Of a result that a scoreboard guards.
+  double latency = 0;   ///< Of a result that a scoreboard guards, or of a taken branch.
   /// The registers that each bank has to read: after another warp's instruction, and after the one before it.
   std::array<uint8_t, 2> reads{};
   std::array<uint8_t, 2> reads_after_reuse{};

@@ -13,12 +13,29 @@ using emulator::Space;
 
 constexpr uint64_t kConstantWays = 4;
 constexpr int kLinesInAStackBits = 18;
+constexpr int kMostTagBits = 5;
+
+/// Lines are dealt to the tag banks by folding their bits together, which spreads any power-of-two stride evenly.
+int tag_passes(std::span<const LineAccess> lines, int bits) {
+  if (lines.size() <= 1 || bits == 0) return std::max(1, static_cast<int>(lines.size()));
+  std::array<uint8_t, 1 << kMostTagBits> depth{};
+  int deepest = 0;
+  for (const LineAccess& access : lines) {
+    uint64_t folded = access.line;
+    for (int shift = bits; shift < 32; shift *= 2) {
+      folded ^= folded >> shift;
+    }
+    deepest = std::max<int>(deepest, ++depth[folded % (1U << bits)]);
+  }
+  return deepest;
+}
 
 }  // namespace
 
 LoadStoreUnit::LoadStoreUnit(const Sample& sample, const Sharing& sharing, const Machine& machine, Tally& tally)
     : machine_(machine),
       tally_(tally),
+      tag_bits_(std::min(kMostTagBits, static_cast<int>(std::log2(machine.l1.tag_banks)))),
       far_(sample, sharing, machine, tally),
       l1_(sample.occupancy.l1_bytes / kLineBytes, static_cast<uint64_t>(machine.l1.ways)),
       fills_(sample.occupancy.l1_bytes / kLineBytes),
@@ -41,31 +58,33 @@ double LoadStoreUnit::load_line(double now, uint64_t line, unsigned sectors, con
   return held.ready;
 }
 
-/// Gives the time at which the line's data is in L1.
+/// Stores are written through, and kept where they fill a sector.
+double LoadStoreUnit::store_line(double now, uint64_t line, const LineAccess& access, const Request& request) {
+  l1_.get(line).valid |= access.sectors & ~access.partial;
+  for (const LineAccess& earlier : request.open_store) {
+    if (earlier.line == access.line && (access.sectors & ~earlier.sectors) == 0) return now;
+  }
+  return far_.write(now, line, access);
+}
+
+/// Gives the time at which L2's answer, if one is needed, reaches L1.
 double LoadStoreUnit::serve_line(double now, const LineAccess& access, const Request& request) {
   const bool local = access.line >= kFirstLocalLine;
   const uint64_t line = access.line + (local ? request.warp_slot << kLinesInAStackBits : 0);
-  const auto sectors = static_cast<unsigned>(access.sectors);
   const Access::Kind kind = request.timing.access.kind;
-  if (kind == Access::Kind::load) return load_line(now, line, sectors, request);
+  if (kind == Access::Kind::load) return load_line(now, line, static_cast<unsigned>(access.sectors), request);
 
-  double accepted = now;
-  if (kind == Access::Kind::atomic) {
-    accepted = far_.update(now, line, access, request.timing.floating);
-  } else {
-    // Stores are written through, and kept where they fill a sector.
-    l1_.get(line).valid |= sectors & ~static_cast<unsigned>(access.partial);
-    accepted = far_.write(now, line, access);
-  }
+  const double accepted = kind == Access::Kind::atomic ? far_.update(now, line, access, request.timing.floating)
+                                                       : store_line(now, line, access, request);
   data_.free_at = std::max(data_.free_at, accepted - machine_.l1.write_backlog);
-  return kind == Access::Kind::atomic ? accepted + machine_.l2.latency - machine_.l1.latency : now;
+  return accepted + (kind == Access::Kind::atomic ? machine_.l2.latency : machine_.l1.store_latency) -
+         machine_.l1.latency;
 }
 
 LoadStoreUnit::Times LoadStoreUnit::access(double now, const Request& request) {
   const Machine::L1& l1 = machine_.l1;
   const Access& access = request.timing.access;
-  const double tag_passes = std::ceil(static_cast<double>(request.lines.size()) / l1.lines_per_cycle);
-  const double passes = std::max({1.0, tag_passes, static_cast<double>(request.entry.passes)});
+  const double passes = std::max<int>(tag_passes(request.lines, tag_bits_), request.entry.passes);
   const bool shared = request.entry.shared || access.space == Space::shared;
   const double gap = shared ? machine_.shared.gap : l1.gap;
   tally_.charge(shared ? Resource::shared_bandwidth : Resource::l1_bandwidth, passes * gap);
@@ -98,7 +117,8 @@ LoadStoreUnit::Times LoadStoreUnit::access(double now, const Request& request) {
     tally_.count(loads ? &Counters::global_load_sectors : &Counters::global_store_sectors, sectors);
   }
   if (loads) tally_.charge(Resource::l1_latency, l1.latency);
-  return {started, ready + (access.space == Space::texture ? machine_.texture.latency : l1.latency)};
+  const double finished = ready + (access.space == Space::texture ? machine_.texture.latency : l1.latency);
+  return {started, access.kind == Access::Kind::store ? last_pass : finished, loads ? 0 : finished};
 }
 
 LoadStoreUnit::Times LoadStoreUnit::shuffle(double now) {
@@ -129,7 +149,7 @@ double LoadStoreUnit::load_constant(double now, std::span<const LineAccess> addr
     tally_.charge(Resource::constant, constant.gap);
     ready = std::max(ready, fetch_constant(constant_.serve(now, constant.gap), address.line));
   }
-  return ready + constant.latency;
+  return ready + constant.latency + static_cast<double>(addresses.size() - 1) * constant.replay_latency;
 }
 
 double LoadStoreUnit::load_uniform_constant(double now, std::span<const LineAccess> addresses) {

@@ -16,12 +16,14 @@ class LoadStoreUnit {
     const InstructionTiming& timing;
     const TraceEntry& entry;
     std::span<const LineAccess> lines;
-    uint64_t warp_slot;  ///< Keeps warps' stacks apart.
+    std::span<const LineAccess> open_store;  ///< The warp's last access, if it is a store that this one can join.
+    uint64_t warp_slot;                      ///< Keeps warps' stacks apart.
     bool first_wave;
   };
   struct Times {
     double started;
     double finished;
+    double acknowledged = 0;  ///< For a store or an atomic. A block cannot end before then.
   };
 
   Times access(double now, const Request& request);
@@ -34,12 +36,14 @@ class LoadStoreUnit {
   double drained_at() const { return std::max(data_.free_at, far_.drained_at()); }
 
  private:
+  double store_line(double now, uint64_t line, const LineAccess& access, const Request& request);
   double load_line(double now, uint64_t line, unsigned sectors, const Request& request);
   double serve_line(double now, const LineAccess& access, const Request& request);
   double fetch_constant(double now, uint64_t address);
 
   const Machine& machine_;
   Tally& tally_;
+  int tag_bits_;
   FarMemory far_;
   Server data_;
   Server shuffles_;

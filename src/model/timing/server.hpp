@@ -17,6 +17,29 @@ struct Server {
   }
 };
 
+/// A server that many SMs share. Their requests come at random, so each waits longer as the load grows, well before
+/// this SM's own share is used up.
+class SharedServer : public Server {
+ public:
+  double serve(double arrival, double gap) {
+    constexpr double kMemoryCycles = 2000;
+    load_ = load_ / (1 + std::max(0.0, arrival - last_arrival_) / kMemoryCycles) + gap / kMemoryCycles;
+    last_arrival_ = std::max(last_arrival_, arrival);
+    return Server::serve(arrival, gap);
+  }
+
+  /// The mean wait, as a multiple of that at half load. Nearer saturation, this SM's own queue takes over.
+  double congestion() const {
+    constexpr double kHighestLoad = 0.7;
+    const double load = std::min(load_, kHighestLoad);
+    return load / (1 - load);
+  }
+
+ private:
+  double load_ = 0;
+  double last_arrival_ = 0;
+};
+
 /// A limited number of places, taken in turn.
 class Places {
  public:

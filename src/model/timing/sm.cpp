@@ -25,6 +25,7 @@ struct Warp {
   double issued_at = 0;
   double copies_done = 0;
   bool at_barrier = false;
+  std::span<const LineAccess> open_store{};
   std::array<double, kScoreboards> cleared{};
   /// The latest values of `cleared`, newest first, for waits that leave some operations outstanding.
   std::array<std::array<double, kRemembered>, kScoreboards> history{};
@@ -47,9 +48,9 @@ struct Scheduler {
     uint32_t warp = 0;
     Pipe pipe = Pipe::none;
   };
-  std::vector<Candidate> candidates;  ///< Oldest first.
+  std::vector<Candidate> candidates;
   std::array<double, kPipeCount> pipe_free{};
-  std::array<double, 2> bank_free{};
+
   Places queue;
   double free_at = 0;
   size_t last_warp = SIZE_MAX;
@@ -102,6 +103,8 @@ class Sm {
     if (index == sample_.blocks.size()) return;
     const double start = dispatch_.serve(earliest, machine_.launch.block_gap * sample_.busy_sms);
     run_.block_starts.push_back({progress_.cycles + start - clock_, progress_.instructions});
+    // The first warps of different blocks do not all go to one scheduler.
+    const size_t skew = block_warps_ % schedulers_.size() == 0 ? slot : 0;
     slots_[slot] = {.first_wave = index < slots_.size()};
     for (size_t i = 0; i < block_warps_; ++i) {
       const WarpTrace& trace = sample_.blocks[index].warps[i];
@@ -111,7 +114,7 @@ class Sm {
                                  .end = trace.entries.data() + trace.entries.size(),
                                  .lines = trace.lines.data(),
                                  .slot = slot,
-                                 .scheduler = id % schedulers_.size()};
+                                 .scheduler = (id + skew) % schedulers_.size()};
       warp.issued_at = start + static_cast<double>(i) * machine_.launch.warp_gap;
       schedulers_[warp.scheduler].candidates.push_back({warp.issued_at, static_cast<uint32_t>(id), timings_[0].pipe});
       ++slots_[slot].warps_alive;
@@ -120,17 +123,21 @@ class Sm {
     choose_all();
   }
 
-  /// A scheduler stays with one warp while it can, and otherwise takes the oldest that is ready first.
+  /// A scheduler stays with one warp while it can, and otherwise takes the one that has been ready the longest.
   static void choose(Scheduler& scheduler) {
     double best = kNever;
+    double best_rank = kNever;
     size_t choice = 0;
     for (size_t i = 0; i < scheduler.candidates.size(); ++i) {
       const Scheduler::Candidate& candidate = scheduler.candidates[i];
-      const double time =
-          std::max({candidate.ready, scheduler.pipe_free[static_cast<size_t>(candidate.pipe)], scheduler.free_at});
-      const bool better = time < best || (time == best && candidate.warp == scheduler.last_warp);
-      choice = better ? i : choice;
-      best = std::min(best, time);
+      const double free_at = std::max(scheduler.pipe_free[static_cast<size_t>(candidate.pipe)], scheduler.free_at);
+      const double time = std::max(candidate.ready, free_at);
+      const bool stays = candidate.warp == scheduler.last_warp && candidate.ready >= free_at;
+      const double rank = stays ? -1 : candidate.ready;
+      if (time > best || (time == best && rank >= best_rank)) continue;
+      choice = i;
+      best = time;
+      best_rank = rank;
     }
     scheduler.next_time = best;
     scheduler.next_candidate = choice;
@@ -180,18 +187,16 @@ class Sm {
 
   void occupy(Scheduler& scheduler, double now, const InstructionTiming& timing, size_t warp) {
     const Machine::Issue& issue = machine_.issue;
-    scheduler.free_at = now + issue.gap;
+
     scheduler.pipe_free[static_cast<size_t>(timing.pipe)] = now + timing.gap;
     if (timing.fp32_gap > 0) {
       double& fp32 = scheduler.pipe_free[static_cast<size_t>(Pipe::fp32)];
       fp32 = std::max(fp32, now) + timing.fp32_gap;
     }
     const std::array<uint8_t, 2>& reads = scheduler.last_warp == warp ? timing.reads_after_reuse : timing.reads;
-    for (size_t bank = 0; bank < reads.size(); ++bank) {
-      scheduler.bank_free[bank] = std::max(scheduler.bank_free[bank], now) + reads[bank] * issue.bank_gap;
-      scheduler.free_at = std::max(scheduler.free_at, scheduler.bank_free[bank] - issue.bank_slack);
-    }
-    run_.tally.charge(Resource::register_banks, (reads[0] + reads[1]) * issue.bank_gap / 2);
+    const double reading = std::max(reads[0], reads[1]) * issue.bank_gap;
+    scheduler.free_at = now + std::max(issue.gap, reading);
+    run_.tally.charge(Resource::register_banks, reading);
     scheduler.last_warp = warp;
   }
 
@@ -206,7 +211,7 @@ class Sm {
       case Effect::none:
         break;
       case Effect::branch:
-        next += branch_delay(warp, entry);
+        next += branch_delay(warp, entry, timing);
         break;
       case Effect::barrier:
       case Effect::barrier_arrive:
@@ -220,6 +225,7 @@ class Sm {
         pipe = std::max(pipe, scheduler.queue.next_free());
         operands_read += times.started - now;
         finished = timing.asynchronous ? operands_read : times.finished;
+        slots_[warp.slot].finishes = std::max(slots_[warp.slot].finishes, times.acknowledged);
         if (timing.asynchronous) warp.copies_done = std::max(warp.copies_done, times.finished);
         break;
       }
@@ -245,17 +251,22 @@ class Sm {
     return next;
   }
 
-  LoadStoreUnit::Times use_memory(double now, const Warp& warp, const TraceEntry& entry,
-                                  const InstructionTiming& timing, std::span<const LineAccess> lines) {
+  LoadStoreUnit::Times use_memory(double now, Warp& warp, const TraceEntry& entry, const InstructionTiming& timing,
+                                  std::span<const LineAccess> lines) {
     if (entry.lanes == 0) return {now, now + machine_.l1.operand_latency};
     if (timing.effect == Effect::shuffle) return memory_.shuffle(now);
-    return memory_.access(
-        now, {timing, entry, lines, static_cast<uint64_t>(&warp - warps_.data()), slots_[warp.slot].first_wave});
+    // Consecutive stores to the same sectors go to L2 in pairs.
+    const std::span<const LineAccess> open_store = std::exchange(warp.open_store, {});
+    const bool joins = !open_store.empty() && !lines.empty() && open_store.front().line == lines.front().line;
+    const bool small = static_cast<double>(lines.size()) <= machine_.l1.mergeable_lines;
+    if (timing.access.kind == emulator::Access::Kind::store && small && !joins) warp.open_store = lines;
+    const auto id = static_cast<uint64_t>(&warp - warps_.data());
+    return memory_.access(now, {timing, entry, lines, open_store, id, slots_[warp.slot].first_wave});
   }
 
-  double branch_delay(const Warp& warp, const TraceEntry& entry) const {
+  double branch_delay(const Warp& warp, const TraceEntry& entry, const InstructionTiming& timing) const {
     if (warp.entry == warp.end) return 0;
-    const double delay = (warp.entry->pc != entry.pc + 1 ? machine_.issue.branch_latency : 0) +
+    const double delay = (warp.entry->pc != entry.pc + 1 ? timing.latency : 0) +
                          (warp.entry->switches_path ? machine_.issue.divergence_latency : 0);
     run_.tally.charge(Resource::branches, delay);
     return delay;

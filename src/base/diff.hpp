@@ -1,0 +1,11 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace ww {
+
+/// The changes from one text to another, as `patch` and `git apply` read them. Empty if there are none.
+std::string unified_diff(std::string_view before, std::string_view after, const std::string& file_name);
+
+}  // namespace ww

@@ -1,0 +1,56 @@
+#include "tune/output_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "base/diff.hpp"
+#include "base/error.hpp"
+#include "launch/compiler.hpp"
+
+namespace ww::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+Path default_folder(std::string kernel) {
+  std::ranges::replace_if(kernel, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  return kernel + "-tuned";
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const LaunchFile& input, const Path& folder) : original_source_(input.source) {
+  const Path root = fs::weakly_canonical(fs::absolute(folder.empty() ? default_folder(input.kernel) : folder));
+  files_ = {root / input.source.filename(), root / "launch.json", root / "changes.patch", ""};
+  recipe_ = root / "recipe.txt";
+  const char* const fix = "Name another folder with -o.";
+  if (fs::exists(root) && !fs::is_directory(root)) throw BadInput(display_path(root) + " is not a folder", fix);
+
+  const bool ours = fs::exists(recipe_) && fs::exists(files_.patch);
+  for (const Path& file : {files_.source, files_.launch, files_.patch, recipe_}) {
+    std::error_code absent;
+    if (fs::equivalent(file, input.source, absent) || fs::equivalent(file, input.path, absent)) {
+      throw BadInput(fmt::format("the result would overwrite the input, {}", display_path(file)), fix);
+    }
+    if (!ours && fs::exists(file)) {
+      throw BadInput(fmt::format("the result would overwrite {}, which Warpwright did not write", display_path(file)),
+                     fix);
+    }
+  }
+}
+
+SavedFiles OutputFolder::save(const rewrite::Variant& variant) const {
+  SavedFiles saved = files_;
+  const std::string text = print_source(variant);
+  saved.diff = unified_diff(read_file(original_source_), text, original_source_.filename());
+  write_file(recipe_, to_string(recipe_of(variant)) + "\n");
+  write_file(saved.patch, saved.diff);
+  write_file(saved.source, text);
+  const LaunchFile launch = with_source_at(launch_of(variant), saved.source, text);
+  write_file(saved.launch, format_launch_file(launch, saved.launch.parent_path()));
+  return saved;
+}
+
+}  // namespace ww::tune
