@@ -161,7 +161,7 @@ KernelFacts facts_of(const Variant& variant) {
   const NodePtr kernel = draft.kernel();
   const Summary summary = summarise(kernel);
   KernelFacts facts{.reshapable = draft.mapping.reshapable,
-                    .has_barriers = bool(summary.effects.barrier),
+                    .has_barriers = static_cast<bool>(summary.effects.barrier),
                     .has_shared_memory = summary.uses_shared(),
                     .ambiguous_fma_lines = ambiguous_fma_lines(draft)};
   for (int axis = 0; axis < 3; ++axis) {

@@ -178,6 +178,23 @@ extern "C" __global__ void kernel(int n, float* in, float* out) {
   EXPECT_TRUE(is_refused(variant, "coarsen(x,3)", {"cannot be divided by 3"}));
 }
 
+TEST(Coarsen, MergesBlocksWhoseTilesAreDeclaredInALoop) {
+  const Workspace workspace;
+  EXPECT_TRUE(keeps_results(standard_launch(workspace, R"(
+extern "C" __global__ void kernel(int n, float* in, float* out) {
+  float2 sums[2] = {};
+  for (int step = 0; step < n / 300; ++step) {
+    __shared__ float tile[64];
+    tile[threadIdx.x] = in[(blockIdx.x + step) * 64 + threadIdx.x];
+    __syncthreads();
+    sums[step % 2].x += tile[63 - threadIdx.x];
+    __syncthreads();
+  }
+  out[blockIdx.x * 64 + threadIdx.x] = sums[0].x - sums[1].x;
+})"),
+                            {"coarsen_blocks(x,3); coarsen(x,2,neighbours)"}));
+}
+
 TEST(Coarsen, RefusesBarriersThatSomeThreadsMiss) {
   const Workspace workspace;
   const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(

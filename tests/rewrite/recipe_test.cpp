@@ -34,8 +34,9 @@ TEST(Recipe, SaysWhatIsWrong) {
       {"block(1,2,3,4)", "too many"},
       {"block(32) unroll(2)", "separate steps with `;`"},
   };
-  for (const auto& [text, phrase] : mistakes) {
-    EXPECT_TRUE(fails_with([&] { parse_recipe(text); }, ExitStatus::bad_input, {phrase})) << text;
+  for (const auto& mistake : mistakes) {
+    EXPECT_TRUE(fails_with([&] { parse_recipe(mistake.first); }, ExitStatus::bad_input, {mistake.second}))
+        << mistake.first;
   }
 }
 

@@ -62,8 +62,8 @@ TEST(RewriteSource, OutputKeepsTheOwnersText) {
   EXPECT_FALSE(std::regex_search(coarse, std::regex("[^\r]\n")));
   for (const char* text : {"\r\n\tT sum[2];", "// so far", "SQUARE(in[i[cx] + k])", "sum[cx] += in[i[cx]];",
                            "kernel<float, 3>(int, float*, float*, unsigned threads_x);",
-                           "<<<dim3((dim3(blocks + 1).x + 1) / 2, dim3(blocks + 1).y, dim3(blocks + 1).z), 64>>>"
-                           "(1000, p, p + 4096, dim3(blocks + 1).x * 64)"}) {
+                           "<<<dim3((dim3(blocks + 1).x + 1) / 2, dim3(blocks + 1).y, dim3(blocks + 1).z), 64>>>",
+                           ">>>(1000, p, p + 4096, dim3(blocks + 1).x * 64)"}) {
     EXPECT_TRUE(contains(coarse, text));
   }
   EXPECT_TRUE(is_refused(variant, "block(256)", {"__launch_bounds__"}));

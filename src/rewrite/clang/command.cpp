@@ -83,7 +83,7 @@ void add_user_flags(const std::vector<std::string>& flags, std::vector<std::stri
                                                        {"-D", "-D"},
                                                        {"-U", "-U"}}};
   for (size_t i = 0; i < flags.size(); ++i) {
-    const auto option =
+    const auto* const option =
         std::ranges::find_if(kOptions, [&](const Option& each) { return flags[i].starts_with(each.nvcc); });
     if (option == kOptions.end()) continue;
     std::string_view values = std::string_view(flags[i]).substr(option->nvcc.size());

@@ -76,7 +76,8 @@ Statements ending_one_copy(const Statements& statements, const Layout& layout) {
     if (is_return(node)) return !node.children().empty();
     return node.kind == Kind::loop && find_node(share(node), is_return);
   };
-  if (std::ranges::any_of(statements, [&](const NodePtr& each) { return bool(find_node(each, defeats_continue)); })) {
+  if (std::ranges::any_of(statements,
+                          [&](const NodePtr& each) { return find_node(each, defeats_continue) != nullptr; })) {
     return {make_node(Kind::other_statement, {"[&]", with_lead(layout.block(statements), " "), "();"})};
   }
   Statements body;

@@ -8,7 +8,7 @@ namespace ww::rewrite {
 namespace {
 
 std::string first_name_in(const NodePtr& code) {
-  const NodePtr use = find_node(code, [](const Node& node) { return bool(node.variable); });
+  const NodePtr use = find_node(code, [](const Node& node) { return node.variable != nullptr; });
   return use ? use->variable->name : "element";
 }
 

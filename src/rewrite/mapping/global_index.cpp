@@ -116,7 +116,8 @@ Remark block_dependence(const NodePtr& kernel, const Source& source) {
 
 bool uses_axis(const NodePtr& kernel, int axis) {
   const Effects effects = summarise(kernel).effects;
-  return std::ranges::any_of(effects.hidden_builtins, [&](const auto& remarks) { return bool(remarks[axis]); }) ||
+  return std::ranges::any_of(effects.hidden_builtins,
+                             [&](const auto& remarks) { return static_cast<bool>(remarks[axis]); }) ||
          find_node(kernel, [&](const Node& node) { return node.kind == Kind::builtin && node.axis == axis; });
 }
 

@@ -41,8 +41,8 @@ bool depends_on_thread(const Statements& code) {
     return node.kind == Kind::builtin && node.builtin == Builtin::thread_index;
   };
   const auto hidden = summarise(code).effects.hidden_builtins[static_cast<size_t>(Builtin::thread_index)];
-  return std::ranges::any_of(hidden, [](const Remark& remark) { return bool(remark); }) ||
-         std::ranges::any_of(code, [&](const NodePtr& each) { return bool(find_node(each, is_thread)); });
+  return std::ranges::any_of(hidden, [](const Remark& remark) { return static_cast<bool>(remark); }) ||
+         std::ranges::any_of(code, [&](const NodePtr& each) { return find_node(each, is_thread) != nullptr; });
 }
 
 bool only_returns(const NodePtr& body) {

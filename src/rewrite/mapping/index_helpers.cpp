@@ -10,10 +10,11 @@ namespace {
 
 /// Whether an expression names anything but builtins and types. A name might mean something else in the kernel.
 bool names_more_than_builtins(const NodePtr& value) {
-  return bool(find_node(value, [](const Node& node) {
+  const auto is_name = [](const Node& node) {
     const char first = first_token(node).text.front();
     return node.variable || node.effects || (node.kind == Kind::primary && (first < '0' || first > '9'));
-  }));
+  };
+  return find_node(value, is_name) != nullptr;
 }
 
 /// What the function returns, if it is such a helper.

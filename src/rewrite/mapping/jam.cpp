@@ -150,10 +150,11 @@ class Jammer {
   Statements repeat(Group each) {
     const Remark barrier = summarise(each.statements).effects.barrier;
     if (barrier && (each.counters & copies_.of_threads()) != 0) {
-      Draft::refuse(barrier,
-                    "is in a helper, or in code whose course depends on the thread, so the threads that are merged "
-                    "could not all reach it together",
-                    "Try `coarsen_blocks`.");
+      Draft::refuse(
+          barrier,
+          "is in code that merged threads must run in turn (a helper, a branch that depends on the thread, or "
+          "the scope of a reference or an object), so they could not all reach it together",
+          "Try `coarsen_blocks`.");
     }
     const Heading heading(each.statements.front());
     Statements output;

@@ -8,6 +8,7 @@
 
 #include "rewrite/mapping/guards.hpp"
 #include "rewrite/mapping/jam.hpp"
+#include "rewrite/mapping/prepare.hpp"
 #include "rewrite/mapping/shared_memory.hpp"
 #include "rewrite/mapping/uniformity.hpp"
 
@@ -50,6 +51,7 @@ class Merger {
     check_returns(peel_guards(body, cooperates_).work, draft);
     if (in_turn_ == 0) return jam(body, copies_, layout_, names_);
     if (copies_.of_blocks() != 0) {
+      body = lift_shared_declarations(body, draft);
       const Uniformity uniformity(peel_guards(body, cooperates_).work, copies_);
       body = replicate_shared_memory(body, uniformity, copies_, names_, draft);
     }
@@ -59,13 +61,6 @@ class Merger {
         std::ranges::stable_partition(body, [](const NodePtr& each) { return is_static_declaration(*each); });
     Statements output(body.begin(), rest.begin());
     body.erase(body.begin(), rest.begin());
-    for (const NodePtr& statement : body) {
-      const NodePtr inner = find_node(
-          statement, [](const Node& node) { return node.kind == Kind::declarator && node.variable->is_shared(); });
-      if (inner)
-        draft.refuse(inner->line, "shared memory is declared in an inner scope",
-                     "Declare it at the kernel's top level.");
-    }
 
     const Guarded guarded = peel_guards(body, cooperates_);
     Statements jammed = jam(guarded.work, copies_, layout_, names_);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 #include "rewrite/tree/summary.hpp"
 
@@ -14,7 +16,49 @@ std::string_view directive_of(std::string_view line) {
   return line.starts_with('#') ? trim(line.substr(1)) : "";
 }
 
+bool declares_shared(const Node& statement) {
+  const NodePtr first = statement.kind == Kind::declaration ? statement.child(Role::none) : nullptr;
+  return first && first->variable->is_shared();
+}
+
+/// Whether the declaration's names are its own, and it needs no type or constant from within `scope`.
+bool can_lift(const NodePtr& declaration, const NodePtr& scope, const Variables& all) {
+  const auto declares_type = [](const Node& node) { return node.kind == Kind::declaration && node.children().empty(); };
+  const Variables own = summarise(declaration).declared;
+  const Variables inner = summarise(scope).declared;
+  bool is_free = !find_node(scope, declares_type);
+  map_tokens(declaration, [&](const Token& token) {
+    const bool is_own = std::ranges::count(own, token.text, &Variable::name) > 0;
+    is_free &= std::ranges::count(is_own ? all : inner, token.text, &Variable::name) == (is_own ? 1 : 0);
+  });
+  return is_free;
+}
+
 }  // namespace
+
+Statements lift_shared_declarations(const Statements& body, const Draft& draft) {
+  const Variables all = summarise(body).mentioned;
+  Statements lifted;
+  for (const NodePtr& statement : body) {
+    const NodePtr rest = transform(statement, [&](const NodePtr& node) {
+      const auto is_lifted = [](const Part& part) { return part.node && declares_shared(*part.node); };
+      if (std::ranges::none_of(node->parts, is_lifted)) return node;
+      for (const NodePtr& child : node->children()) {
+        if (!declares_shared(*child)) continue;
+        if (node->kind != Kind::block || !can_lift(child, statement, all)) {
+          draft.refuse(child->line, "this shared memory cannot be moved out of its scope",
+                       "Declare it at the kernel's top level.");
+        }
+        lifted.push_back(child);
+      }
+      Node block = *node;
+      std::erase_if(block.parts, is_lifted);
+      return share(std::move(block));
+    });
+    lifted.push_back(rest);
+  }
+  return lifted;
+}
 
 NodePtr resolve_conditionals(const NodePtr& body, Draft& draft) {
   int depth = 0;

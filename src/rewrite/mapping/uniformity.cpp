@@ -46,8 +46,9 @@ bool can_become_array(const Node& declarator) {
   if (!declarator.variable->is_array || !value) return true;
   // An array cannot be assigned, but an array of arrays can start as zeros too.
   const bool has_extents = declarator.parts.size() > 3 && declarator.parts[2].token.text != "]";
-  return has_extents && declarator.variable->type.category != Type::Category::record &&
-         print_bare(*value).find_first_not_of("{}0.f, ") == std::string::npos && summarise(value).mentioned.empty();
+  const char* zeros = declarator.variable->type.category == Type::Category::record ? "{} " : "{}0.f, ";
+  return has_extents && print_bare(*value).find_first_not_of(zeros) == std::string::npos &&
+         summarise(value).mentioned.empty();
 }
 
 Uniformity::Uniformity(const Statements& statements, const Copies& copies) : copies_(copies) {

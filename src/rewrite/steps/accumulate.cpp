@@ -132,7 +132,7 @@ class Accumulator {
     return true;
   }
 
-  std::optional<Entry> entry_of(const NodePtr& loop) const {
+  static std::optional<Entry> entry_of(const NodePtr& loop) {
     const NodePtr condition = loop->child(Role::condition);
     const NodePtr init = loop->child(Role::init);
     if (loop->op == "do") return Entry();

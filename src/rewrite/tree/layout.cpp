@@ -43,7 +43,7 @@ NodePtr shift(const Node& node, const std::string& from, const std::string& to) 
 }  // namespace
 
 NodePtr placed(const NodePtr& statement, const std::string& indent) {
-  const NodePtr moved = statement->indent == indent ? statement : shift(*statement, statement->indent, indent);
+  NodePtr moved = statement->indent == indent ? statement : shift(*statement, statement->indent, indent);
   const std::string& lead = first_token(*moved).lead;
   if (has_line_break(lead)) return moved;
   const std::string comment(trim(lead));

@@ -61,7 +61,7 @@ std::optional<std::string> spell_macro(std::span<const Piece> pieces) {
     for (int index = piece.token.index; index <= piece.last_index; ++index) {
       const MacroUse::Origin& origin = macro.tokens[index];
       const bool follows =
-          index == piece.token.index || macro.text.find_first_not_of(' ', end) == size_t(origin.offset);
+          index == piece.token.index || std::cmp_equal(macro.text.find_first_not_of(' ', end), origin.offset);
       if (origin.offset < 0 || !follows) return std::nullopt;
       end = origin.offset + origin.length;
     }
