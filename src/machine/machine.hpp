@@ -27,7 +27,7 @@ struct Machine {
 
   /// For each scheduler.
   struct Issue {
-    double gap, stall_scale, bank_gap, branch_latency, indirect_latency, branch_gap, divergence_latency;
+    double gap, stall_scale, bank_gap, branch_latency, indirect_latency, branch_gap, taken_gap, divergence_latency;
   } issue{};
 
   /// For each scheduler.
@@ -43,7 +43,7 @@ struct Machine {
   /// The load/store unit, and the storage that L1 and shared memory divide between them.
   struct L1 {
     double queue, issue_gap, operand_latency, latency, gap, tag_banks, ways, replay_latency;
-    double read_port_gap, write_port_gap, write_backlog, mergeable_lines, store_latency;
+    double read_port_gap, write_port_gap, write_request_gap, write_backlog, mergeable_lines, store_latency;
   } l1{};
 
   struct Shared {

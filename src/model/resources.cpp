@@ -43,7 +43,8 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
      }},
     {"branches", "branches and divergence", latency, "Unroll loops, and keep a warp's threads on one path.",
      [](Machine& m, double f) {
-       scale(f, m.issue.branch_latency, m.issue.indirect_latency, m.issue.branch_gap, m.issue.divergence_latency);
+       scale(f, m.issue.branch_latency, m.issue.indirect_latency, m.issue.branch_gap, m.issue.taken_gap,
+             m.issue.divergence_latency);
      }},
     {"barrier", "barriers", sm_gap, "Do more work between barriers, or use fewer warps in a block.",
      [](Machine& m, double f) { scale(f, m.barrier.latency, m.barrier.gap); }},
@@ -72,8 +73,8 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
     {"l2_bandwidth", "L2 bandwidth", sm_gap,
      "Make a warp's addresses consecutive, and use data again while it is in L1 or in registers.",
      [](Machine& m, double f) {
-       scale(f, m.l1.read_port_gap, m.l1.write_port_gap, m.l2.read_request_gap, m.l2.read_sector_gap,
-             m.l2.write_request_gap, m.l2.write_sector_gap, m.l2.partial_sector_gap);
+       scale(f, m.l1.read_port_gap, m.l1.write_port_gap, m.l1.write_request_gap, m.l2.read_request_gap,
+             m.l2.read_sector_gap, m.l2.write_request_gap, m.l2.write_sector_gap, m.l2.partial_sector_gap);
      }},
     {"l2_latency", "L2 latency", latency, "Have more loads in flight: unroll, coarsen, or run more warps.",
      [](Machine& m, double f) { scale(f, m.l2.latency, m.l2.spread); }},

@@ -10,17 +10,25 @@
 namespace ww::model {
 
 /// L2 and DRAM as one SM sees them: queues of which it has its share, and the lines that it has brought in itself.
-/// Each function takes the time at which a request leaves L1.
+
 class FarMemory {
  public:
   FarMemory(const Sample& sample, const Sharing& sharing, const Machine& machine, Tally& tally);
 
-  /// Gives the time at which the sectors arrive. `first_wave` says that the other SMs are still in step with this one.
-  double read(double now, uint64_t line, unsigned sectors, bool first_wave);
-  /// Gives the time at which L2 has accepted the sectors.
-  double write(double now, uint64_t line, const LineAccess& access);
-  /// Gives the time at which L2 has done the update.
-  double update(double now, uint64_t line, const LineAccess& access, bool floating);
+  struct Request {
+    double time = 0;  ///< When it leaves L1.
+    uint64_t line = 0;
+    unsigned sectors = 0;
+    bool isolated = false;    ///< Whether its instruction's lines lie far apart, each in a DRAM page of its own.
+    bool first_wave = false;  ///< Whether the other SMs are still in step with this one.
+  };
+
+  /// Gives the time at which the sectors arrive.
+  double read(const Request& request);
+  /// Gives the time at which L2 has accepted the sectors, of which the store does not fill `partial`.
+  double write(const Request& request, unsigned partial);
+  /// Gives the time at which L2 has done an atomic's update.
+  double update(const Request& request, const LineAccess& access, bool floating);
 
   /// When the last request has been served.
   double drained_at() const;
@@ -28,9 +36,10 @@ class FarMemory {
  private:
   const BufferSharing& sharing_of(uint64_t line) const;
   double use_l2(double now, double gpu_gap);
-  double use_dram(double now, double gpu_gap);
-  double fill(double now, uint64_t line, Cache::Line& held, unsigned sectors, bool first_wave);
-  double make_dirty(double now, uint64_t line, Cache::Line& held, unsigned sectors);
+  double use_dram(const Request& request, double bytes, double gb_per_s, double share);
+  double fill(const Request& request, Cache::Line& held, unsigned sectors);
+  double make_dirty(const Request& request, Cache::Line& held);
+  double take_turn(const Request& request, double gap, Resource resource);
 
   const Machine& machine_;
   const Sharing& sharing_;
@@ -41,8 +50,8 @@ class FarMemory {
   Server write_port_;
   SharedServer l2_;
   SharedServer dram_;
-  std::unordered_map<uint64_t, Server> atomic_units_;
-  double last_atomic_ = 0;
+  std::unordered_map<uint64_t, Server> units_;
+  double last_turn_ = 0;
 };
 
 }  // namespace ww::model

@@ -15,6 +15,14 @@ constexpr uint64_t kConstantWays = 4;
 constexpr int kLinesInAStackBits = 18;
 constexpr int kMostTagBits = 5;
 
+bool lie_far_apart(std::span<const LineAccess> lines) {
+  constexpr size_t kMany = 16;
+  if (lines.size() < kMany) return false;
+  const uint64_t first = lines.front().line;
+  const uint64_t last = lines.back().line;
+  return std::max(first, last) - std::min(first, last) >= 2 * (lines.size() - 1);
+}
+
 /// Lines are dealt to the tag banks by folding their bits together, which spreads any power-of-two stride evenly.
 int tag_passes(std::span<const LineAccess> lines, int bits) {
   if (lines.size() <= 1 || bits == 0) return std::max(1, static_cast<int>(lines.size()));
@@ -41,44 +49,49 @@ LoadStoreUnit::LoadStoreUnit(const Sample& sample, const Sharing& sharing, const
       fills_(sample.occupancy.l1_bytes / kLineBytes),
       constants_(static_cast<uint64_t>(machine.constant.bytes / machine.constant.line_bytes), kConstantWays) {}
 
-double LoadStoreUnit::load_line(double now, uint64_t line, unsigned sectors, const Request& request) {
+double LoadStoreUnit::load_line(FarMemory::Request line, bool bypasses_l1) {
   Cache::Line uncached;
-  Cache::Line& held = request.timing.bypasses_l1 ? uncached : l1_.get(line);
-  const unsigned missing = sectors & ~held.valid;
-  tally_.count(&Counters::l1_hit_sectors, std::popcount(sectors & held.valid));
-  if (missing == 0) return std::max(now, held.ready);
+  Cache::Line& held = bypasses_l1 ? uncached : l1_.get(line.line);
+  tally_.count(&Counters::l1_hit_sectors, std::popcount(line.sectors & held.valid));
+  line.sectors &= ~held.valid;
+  if (line.sectors == 0) return std::max(line.time, held.ready);
 
   // With every line waiting for data, the unit stops until one is free.
-  const double sent = std::max(now, fills_.next_free());
-  data_.free_at = std::max(data_.free_at, sent);
-  const double arrived = far_.read(sent, line, missing, request.first_wave) - machine_.l1.latency;
+  line.time = std::max(line.time, fills_.next_free());
+  data_.free_at = std::max(data_.free_at, line.time);
+  const double arrived = far_.read(line) - machine_.l1.latency;
   fills_.take_until(arrived);
   held.ready = std::max(held.ready, arrived);
-  held.valid |= missing;
+  held.valid |= line.sectors;
   return held.ready;
 }
 
 /// Stores are written through, and kept where they fill a sector.
-double LoadStoreUnit::store_line(double now, uint64_t line, const LineAccess& access, const Request& request) {
-  l1_.get(line).valid |= access.sectors & ~access.partial;
-  for (const LineAccess& earlier : request.open_store) {
-    if (earlier.line == access.line && (access.sectors & ~earlier.sectors) == 0) return now;
+double LoadStoreUnit::store_line(const FarMemory::Request& line, const LineAccess& access,
+                                 std::span<const LineAccess> open_store) {
+  l1_.get(line.line).valid |= access.sectors & ~access.partial;
+  for (const LineAccess& earlier : open_store) {
+    if (earlier.line == access.line && (access.sectors & ~earlier.sectors) == 0) return line.time;
   }
-  return far_.write(now, line, access);
+  return far_.write(line, access.partial);
 }
 
 /// Gives the time at which L2's answer, if one is needed, reaches L1.
 double LoadStoreUnit::serve_line(double now, const LineAccess& access, const Request& request) {
   const bool local = access.line >= kFirstLocalLine;
-  const uint64_t line = access.line + (local ? request.warp_slot << kLinesInAStackBits : 0);
+  const FarMemory::Request line = {.time = now,
+                                   .line = access.line + (local ? request.warp_slot << kLinesInAStackBits : 0),
+                                   .sectors = static_cast<unsigned>(access.sectors),
+                                   .isolated = lie_far_apart(request.lines),
+                                   .first_wave = request.first_wave};
   const Access::Kind kind = request.timing.access.kind;
-  if (kind == Access::Kind::load) return load_line(now, line, static_cast<unsigned>(access.sectors), request);
+  if (kind == Access::Kind::load) return load_line(line, request.timing.bypasses_l1);
 
-  const double accepted = kind == Access::Kind::atomic ? far_.update(now, line, access, request.timing.floating)
-                                                       : store_line(now, line, access, request);
+  const bool atomic = kind == Access::Kind::atomic;
+  const double accepted =
+      atomic ? far_.update(line, access, request.timing.floating) : store_line(line, access, request.open_store);
   data_.free_at = std::max(data_.free_at, accepted - machine_.l1.write_backlog);
-  return accepted + (kind == Access::Kind::atomic ? machine_.l2.latency : machine_.l1.store_latency) -
-         machine_.l1.latency;
+  return accepted + (atomic ? machine_.l2.latency : machine_.l1.store_latency) - machine_.l1.latency;
 }
 
 LoadStoreUnit::Times LoadStoreUnit::access(double now, const Request& request) {

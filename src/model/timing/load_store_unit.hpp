@@ -36,8 +36,8 @@ class LoadStoreUnit {
   double drained_at() const { return std::max(data_.free_at, far_.drained_at()); }
 
  private:
-  double store_line(double now, uint64_t line, const LineAccess& access, const Request& request);
-  double load_line(double now, uint64_t line, unsigned sectors, const Request& request);
+  double load_line(FarMemory::Request line, bool bypasses_l1);
+  double store_line(const FarMemory::Request& line, const LineAccess& access, std::span<const LineAccess> open_store);
   double serve_line(double now, const LineAccess& access, const Request& request);
   double fetch_constant(double now, uint64_t address);
 

@@ -54,6 +54,7 @@ struct Scheduler {
   Places queue;
   double free_at = 0;
   size_t last_warp = SIZE_MAX;
+  bool last_yielded = false;
   double next_time = kNever;
   size_t next_candidate = 0;
 };
@@ -130,9 +131,9 @@ class Sm {
     size_t choice = 0;
     for (size_t i = 0; i < scheduler.candidates.size(); ++i) {
       const Scheduler::Candidate& candidate = scheduler.candidates[i];
-      const double free_at = std::max(scheduler.pipe_free[static_cast<size_t>(candidate.pipe)], scheduler.free_at);
-      const double time = std::max(candidate.ready, free_at);
-      const bool stays = candidate.warp == scheduler.last_warp && candidate.ready >= free_at;
+      const double unhindered = std::max(candidate.ready, scheduler.free_at);
+      const double time = std::max(unhindered, scheduler.pipe_free[static_cast<size_t>(candidate.pipe)]);
+      const bool stays = candidate.warp == scheduler.last_warp && !scheduler.last_yielded && time == unhindered;
       const double rank = stays ? -1 : candidate.ready;
       if (time > best || (time == best && rank >= best_rank)) continue;
       choice = i;
@@ -198,6 +199,7 @@ class Sm {
     scheduler.free_at = now + std::max(issue.gap, reading);
     run_.tally.charge(Resource::register_banks, reading);
     scheduler.last_warp = warp;
+    scheduler.last_yielded = timing.control.yield;
   }
 
   /// Gives the earliest time for the warp's next instruction, scoreboards aside.
@@ -211,7 +213,7 @@ class Sm {
       case Effect::none:
         break;
       case Effect::branch:
-        next += branch_delay(warp, entry, timing);
+        next += take_branch(scheduler, warp, entry, timing);
         break;
       case Effect::barrier:
       case Effect::barrier_arrive:
@@ -264,10 +266,14 @@ class Sm {
     return memory_.access(now, {timing, entry, lines, open_store, id, slots_[warp.slot].first_wave});
   }
 
-  double branch_delay(const Warp& warp, const TraceEntry& entry, const InstructionTiming& timing) const {
+  /// Gives the delay to the warp.
+  double take_branch(Scheduler& scheduler, const Warp& warp, const TraceEntry& entry,
+                     const InstructionTiming& timing) const {
     if (warp.entry == warp.end) return 0;
-    const double delay = (warp.entry->pc != entry.pc + 1 ? timing.latency : 0) +
-                         (warp.entry->switches_path ? machine_.issue.divergence_latency : 0);
+    const bool taken = warp.entry->pc != entry.pc + 1;
+    if (taken) scheduler.pipe_free[static_cast<size_t>(Pipe::branch)] += machine_.issue.taken_gap;
+    const double delay =
+        (taken ? timing.latency : 0) + (warp.entry->switches_path ? machine_.issue.divergence_latency : 0);
     run_.tally.charge(Resource::branches, delay);
     return delay;
   }
