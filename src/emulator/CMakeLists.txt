@@ -4,4 +4,4 @@ warpwright_layer(emulator ww_launch hwy::hwy)
 target_compile_definitions(
   ww_emulator PRIVATE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 target_compile_options(ww_emulator PRIVATE -fno-math-errno -fno-trapping-math
-                                           $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
+                                           "$<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic;-fpeel-loops>")

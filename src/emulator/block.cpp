@@ -32,6 +32,7 @@ Mask named_lanes(const Step& step, const Context& context, Mask lanes) {
 Block::Block(const Code& code, uint64_t instruction_limit) : context_(code), instruction_limit_(instruction_limit) {
   const Launch& launch = code.launch();
   context_.files[static_cast<size_t>(Source::File::literals)] = code.literals().data();
+  context_.files[static_cast<size_t>(Source::File::scratch)] = context_.scratch.data();
   context_.shared_start = sass::shared_memory_start(launch.arch());
   // The compiler may widen a load of an array's last elements to 16 bytes.
   context_.shared.resize(round_up(context_.shared_start + launch.shared_bytes(), 16));
@@ -149,12 +150,15 @@ void Block::follow(const Step& step, Mask lanes) {
       if (lanes != 0) warp.convergence[step.fixed[0]] = lanes;
       break;
     case Flow::withdraw:
-      warp.convergence[step.fixed[0]] &= ~lanes;
+      withdraw(warp, step.fixed[0], lanes);
       break;
-    case Flow::reconverge:
-      if ((warp.convergence[step.fixed[0]] & warp.alive & ~lanes) == 0) break;
-      park(warp, lanes, Wait::convergence, step.fixed[0]);
+    case Flow::reconverge: {
+      // Lanes that were left behind may find the barrier in use by others.
+      const Mask enrolled = warp.convergence[step.fixed[0]];
+      if ((enrolled & warp.alive & ~lanes) == 0 || (enrolled & lanes) == 0) break;
+      park(warp, lanes, Wait::convergence, enrolled);
       return;
+    }
     case Flow::sync_lanes:
     case Flow::sync_collective: {
       const Mask named = named_lanes(step, context_, lanes);
@@ -208,13 +212,7 @@ void Block::arrive_at_barrier(const Step& step, Mask lanes) {
   barrier.mode = static_cast<BarrierMode>(step.fixed[0]);
   barrier.threads += std::popcount(lanes);
   barrier.votes += std::popcount(lanes & context_.predicate(step.predicates[1]));
-  if (barrier.mode != BarrierMode::arrive) {
-    park(warp, lanes, Wait::barrier, number);
-    return;
-  }
-  ++barrier.warps_arrived;
-  ++warp.pc;
-  open_complete_barriers();
+  park(warp, lanes, Wait::barrier, number);
 }
 
 bool Block::find_path_to_run(Warp& warp) {
@@ -228,11 +226,15 @@ bool Block::find_path_to_run(Warp& warp) {
   }
   // A warp arrives at a block barrier when the last of its lanes does.
   const uint32_t number = warp.parked.back().awaited;
-  if (lanes_waiting(warp, Wait::barrier, number) == warp.alive) {
+  if (lanes_waiting(warp, Wait::barrier, number) != warp.alive) return false;
+  ++barriers_[number].warps_arrived;
+  if (static_cast<BarrierMode>(step_of(warp).fixed[0]) != BarrierMode::arrive) {
     warp.at_barrier = true;
-    ++barriers_[number].warps_arrived;
+    return false;
   }
-  return false;
+  release(warp, Wait::barrier, number);
+  open_complete_barriers();
+  return resume(warp) == Resumption::running;
 }
 
 void Block::open_complete_barriers() {

@@ -8,7 +8,7 @@
 namespace ww::emulator {
 
 /// A block that executes more warp instructions than this is taken to be in an endless loop.
-constexpr uint64_t kDefaultInstructionLimit = 1'000'000'000;
+constexpr uint64_t kDefaultInstructionLimit = 300'000'000;
 
 /// The warps, shared memory and barriers of one resident block. It can be started again for another block.
 class Block {

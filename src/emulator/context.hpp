@@ -35,7 +35,7 @@ struct Context {
   const Code& code;
   DeviceMemory& memory;
   Warp* warp = nullptr;
-  std::array<const Row*, 2> files{};
+  std::array<const Row*, 3> files{};
   Dim3 block_index;
   uint64_t instructions = 0;  ///< Warp instructions that the block has executed; it serves as the clock.
   std::vector<std::byte> shared;
@@ -43,6 +43,8 @@ struct Context {
   /// Set by an observer that has skipped work, after which addresses may be wrong through no fault of the kernel's.
   bool forgive_addresses = false;
   alignas(16) std::array<std::byte, 16> nowhere{};  ///< Where forgiven accesses go.
+  std::vector<Row> scratch = std::vector<Row>(kMostSources);
+  std::array<Row, 4> partial_result{};  ///< A result that only some lanes will keep.
 };
 
 /// Sees every instruction of the blocks that it is attached to.

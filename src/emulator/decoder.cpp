@@ -34,6 +34,11 @@ Decoder::Decoder(Code& code, const sass::Instruction& instruction)
 Step Decoder::finish() {
   if (!modifiers_.empty()) refuse("the modifier ." + modifiers_.front());
   if (!operands.empty()) refuse("this form of the instruction");
+  for (uint16_t index = 0; index < kMostSources; ++index) {
+    const bool changed = step.sources[index].change != Change::none;
+    step.inputs[index] = changed ? Source{.row = index, .file = Source::File::scratch} : step.sources[index];
+    step.changed_sources |= changed ? 1U << index : 0;
+  }
   if (step.rounding != 0) step.inner = std::exchange(step.run, run_rounded);
   return step;
 }
@@ -178,6 +183,7 @@ void Decoder::real(int words) {
   for (int word = 0; word < words; ++word) {
     step.sources.at(source_count_++) = word_of(operand, word);
   }
+  step.reads_doubles = words == 2;
   Change& change = step.sources[source_count_ - 1].change;
   if (operand.negated) change = Change::flip_sign;
   if (operand.absolute) change = operand.negated ? Change::set_sign : Change::clear_sign;

@@ -15,8 +15,19 @@ bool waits_for(const Path& path, Wait wait, uint32_t awaited) {
 
 bool all_have_arrived(const Warp& warp, const Path& path) {
   if (path.wait == Wait::nothing || path.wait == Wait::barrier) return false;
-  const Mask expected = path.wait == Wait::convergence ? warp.convergence[path.awaited] : path.awaited;
-  return (expected & warp.alive & ~lanes_waiting(warp, path.wait, path.awaited)) == 0;
+  return (path.awaited & warp.alive & ~lanes_waiting(warp, path.wait, path.awaited)) == 0;
+}
+
+/// Releases the last lanes that wait to reconverge, if there are any, without those that are still to come.
+bool give_up_converging(Warp& warp) {
+  const auto last = std::ranges::find(warp.parked.rbegin(), warp.parked.rend(), Wait::convergence, &Path::wait);
+  if (last == warp.parked.rend()) return false;
+  const Mask enrolled = last->awaited;
+  const Mask arrived = lanes_waiting(warp, Wait::convergence, enrolled);
+  release(warp, Wait::convergence, enrolled);
+  // The stragglers still wait for one another.
+  std::ranges::replace(warp.convergence, enrolled, enrolled & ~arrived);
+  return true;
 }
 
 bool run_last_ready_path(Warp& warp) {
@@ -57,7 +68,16 @@ void park(Warp& warp, Mask lanes, Wait wait, uint32_t awaited) {
   if (lanes != 0) warp.parked.push_back({warp.pc, lanes, wait, awaited});
 }
 
+void withdraw(Warp& warp, uint32_t number, Mask lanes) {
+  Mask& enrolled = warp.convergence[number];
+  for (Path& path : warp.parked) {
+    if (waits_for(path, Wait::convergence, enrolled)) path.awaited &= ~lanes;
+  }
+  enrolled &= ~lanes;
+}
+
 void give_way(Warp& warp) {
+  if (std::ranges::count(warp.parked, Wait::nothing, &Path::wait) == 0) give_up_converging(warp);
   warp.parked.insert(warp.parked.begin(), {.pc = warp.pc, .lanes = warp.active});
   warp.active = 0;
 }
@@ -92,7 +112,9 @@ Resumption resume(Warp& warp) {
     const Wait wait = path->wait;
     if (!release(warp, wait, path->awaited) && wait == Wait::collective) return Resumption::split_collective;
   }
-  return run_last_ready_path(warp) ? Resumption::running : Resumption::stuck;
+  // Convergence is only a preference, and so never the cause of a deadlock.
+  const bool running = run_last_ready_path(warp) || (give_up_converging(warp) && run_last_ready_path(warp));
+  return running ? Resumption::running : Resumption::stuck;
 }
 
 }  // namespace ww::emulator

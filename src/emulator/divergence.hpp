@@ -17,7 +17,11 @@ void exit_lanes(Warp& warp, Mask lanes);
 /// Makes `lanes` wait after the current instruction. The rest go on.
 void park(Warp& warp, Mask lanes, Path::Wait wait, uint32_t awaited);
 
-/// Lets another ready path run, if there is one.
+/// BREAK: `lanes` will not come to convergence barrier `number`.
+void withdraw(Warp& warp, uint32_t number, Mask lanes);
+
+/// Lets another path run. If none is ready, those that wait only to reconverge go on without the rest, as on a GPU:
+/// a lane that holds a lock must be able to get past the lanes that spin on it.
 void give_way(Warp& warp);
 
 /// Ends the wait of every path parked for `wait` and `awaited`, and joins those that are at one instruction.

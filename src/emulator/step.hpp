@@ -15,12 +15,14 @@ using Handler = void (*)(const Step& step, Context& context, Mask lanes);
 
 /// One word of an input.
 struct Source {
-  enum class File : uint8_t { registers, literals };
+  enum class File : uint8_t { registers, literals, scratch };
   enum class Change : uint8_t { none, negate, invert, flip_sign, clear_sign, set_sign };
   uint16_t row = 0;
   File file = File::literals;  ///< Whose first rows are zeros.
   Change change = Change::none;
 };
+
+constexpr size_t kMostSources = 10;
 
 struct PredicateSource {
   uint8_t index = kAlwaysTrue;
@@ -73,7 +75,11 @@ struct Step {
   Mask forced_lanes = 0;  ///< All, for a uniform instruction.
   uint16_t result = 0;    ///< The first row written.
   std::array<uint8_t, 2> predicate_results = {kDiscardedPredicate, kDiscardedPredicate};
-  std::array<Source, 10> sources;
+  std::array<Source, kMostSources> sources;
+  /// Where each source is once its change is made: source i, if it has one, is in scratch row i.
+  std::array<Source, kMostSources> inputs;
+  uint16_t changed_sources = 0;  ///< A bit for each.
+  bool reads_doubles = false;
   std::array<PredicateSource, 3> predicates;
   std::array<uint32_t, 4> fixed{};  ///< Values known when decoding.
   Access access;

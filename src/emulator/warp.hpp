@@ -42,7 +42,7 @@ struct Path {
   uint32_t pc = 0;  ///< Where they go on.
   Mask lanes = 0;
   Wait wait = Wait::nothing;
-  uint32_t awaited = 0;  ///< A convergence barrier's or block barrier's number, or a mask of lanes.
+  uint32_t awaited = 0;  ///< A block barrier's number, or else a mask of lanes.
 };
 
 /// Everything needed to stop a warp and resume it.

@@ -62,6 +62,14 @@ T combine(Operation operation, T old, T operand, T replacement) {
   }
 }
 
+Mask lanes_in(Space space, const Addresses& generic) {
+  Mask lanes = 0;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    lanes |= space_of_generic(generic[lane]) == space ? 1U << lane : 0;
+  }
+  return lanes;
+}
+
 /// Lanes take their turns in order.
 template <typename T>
 void run_atomic(const Step& step, Context& context, Mask lanes) {
@@ -69,6 +77,12 @@ void run_atomic(const Step& step, Context& context, Mask lanes) {
   const auto operation = static_cast<Operation>(step.fixed[0]);
   const Addresses addresses = addresses_of(step, context);
   Row* result = context.result_rows(step);
+  if (step.predicate_results[0] != kDiscardedPredicate) {
+    // The hardware does this operation only in global memory, and says where it did. Other code sees to the rest.
+    const Mask global = lanes_in(Space::global, addresses);
+    context.set_predicate(step.predicate_results[0], global, lanes);
+    lanes &= global;
+  }
   for_each_lane(lanes, [&](int lane) {
     const auto input = [&](Source source) {
       const Row* rows = context.rows(source);
@@ -89,8 +103,7 @@ void run_atomic(const Step& step, Context& context, Mask lanes) {
       }
     }
     if (operation == Operation::try_swap) {
-      result[0][lane] = old == std::bit_cast<Bits>(operand) ? 1 : 0;
-      return;
+      old = old == std::bit_cast<Bits>(operand) ? 1 : 0;
     }
     result[0][lane] = static_cast<uint32_t>(old);
     if constexpr (sizeof(T) == 8) result[1][lane] = static_cast<uint32_t>(old >> 32);
@@ -126,13 +139,13 @@ void atomic(Decoder& d) {
   const auto operation = static_cast<Operation>(d.step.fixed[0]);
   const Type type = take_type(d);
   if (type.is_real && operation != Operation::add) Decoder::refuse("this operation on floats");
-  if (d.is(0, Decoder::Kind::predicate)) d.drop_predicate(0, true);
+  if (d.is(0, Decoder::Kind::predicate)) d.predicate_result();
   if (!kHasResult) {
     sass::Operand discarded;
     discarded.kind = Decoder::Kind::reg;
     d.insert(0, discarded);
   }
-  d.result(operation == Operation::try_swap ? 1 : type.bytes / 4);
+  d.result(type.bytes / 4);
   d.access(kSpace, Access::Kind::atomic, type.bytes);
   if (d.is(0, Decoder::Kind::integer)) {
     d.integer();
@@ -146,14 +159,26 @@ void atomic(Decoder& d) {
   if (kSpace != Space::shared && !commutes) d.note_block_order_matters();
 }
 
+/// Whether a generic address is global, shared, the cluster's shared or local.
+void qspc(Decoder& d) {
+  constexpr std::array kSpaces = {Space::global, Space::shared, Space::shared, Space::local};
+  d.ignore({"E"});
+  d.fix(static_cast<uint32_t>(kSpaces.at(d.require({"G", "S", "D", "L"}))));
+  d.predicate_result();
+  if (d.remove(0).index != sass::kZeroRegister) Decoder::refuse("this form of the instruction");
+  d.step.access.address = d.address(Space::generic);
+  d.step.run = [](const Step& step, Context& context, Mask lanes) {
+    const Addresses addresses = addresses_in(Space::generic, step.access.address, context);
+    context.set_predicate(step.predicate_results[0], lanes_in(static_cast<Space>(step.fixed[0]), addresses), lanes);
+  };
+}
+
 }  // namespace
 
 OpcodeTable atomic_opcodes() {
-  return {{"ATOMG", atomic<Space::global, true>},
-          {"ATOMS", atomic<Space::shared, true>},
-          {"ATOM", atomic<Space::generic, true>},
-          {"REDG", atomic<Space::global, false>},
-          {"RED", atomic<Space::global, false>}};
+  return {{"ATOMG", atomic<Space::global, true>}, {"ATOMS", atomic<Space::shared, true>},
+          {"ATOM", atomic<Space::generic, true>}, {"REDG", atomic<Space::global, false>},
+          {"RED", atomic<Space::global, false>},  {"QSPC", qspc}};
 }
 
 }  // namespace ww::emulator

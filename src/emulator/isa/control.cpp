@@ -101,6 +101,9 @@ void bar(Decoder& d) {
                 : d.require({"SYNC", "ARV"}));
   d.step.flow = Flow::barrier;
   d.integer();
+  if (d.is(0, Kind::reg) && d.step.sources[0].file == Source::File::registers) {
+    Decoder::refuse("a barrier whose number and count are both in registers");
+  }
   if (!d.operands.empty() && !d.is(0, Kind::predicate)) d.integer();
   if (reduces) d.step.predicates[1] = Decoder::predicate_source(d.remove(0));
 }

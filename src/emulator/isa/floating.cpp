@@ -148,19 +148,26 @@ void mufu(Decoder& d) {
   define(d, [](float a) { return on_upper_word(a, [](double x) { return 1 / __builtin_sqrt(x); }); });
 }
 
+/// If `operand` is a NaN, its quiet form; otherwise `result`. Compilers swap operands freely, so the host's own
+/// choice among several NaNs cannot be relied on. The GPU prefers the second operand to the first.
+HWY_INLINE double nan_or(double operand, double result) {
+  constexpr U64 kQuiet = U64{1} << 51;
+  return std::isnan(operand) ? std::bit_cast<double>(std::bit_cast<U64>(operand) | kQuiet) : result;
+}
+
 void dadd(Decoder& d) {
   d.take_rounding();
-  define(d, [](double a, double b) { return a + b; });
+  define(d, [](double a, double b) { return nan_or(b, a + b); });
 }
 
 void dmul(Decoder& d) {
   d.take_rounding();
-  define(d, [](double a, double b) { return a * b; });
+  define(d, [](double a, double b) { return nan_or(b, a * b); });
 }
 
 void dfma(Decoder& d) {
   d.take_rounding();
-  define(d, [](double a, double b, double c) { return __builtin_fma(a, b, c); });
+  define(d, [](double a, double b, double c) { return nan_or(b, nan_or(c, __builtin_fma(a, b, c))); });
 }
 
 void dsetp(Decoder& d) {

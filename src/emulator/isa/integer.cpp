@@ -55,6 +55,30 @@ HWY_INLINE U64 wide_product(T a, T b) {
   return static_cast<U64>(Wide{a} * Wide{b});
 }
 
+/// Most addresses come from this. Left to the compiler, it takes whole 64-bit products and many shuffles.
+template <typename T>
+HWY_NOINLINE void multiply_wide(const Step& step, Context& context, Mask lanes) {
+  const hn::Rebind<T, decltype(kWords)> factors;
+  const Row& a_row = *context.rows(step.inputs[0]);
+  const Row& b_row = *context.rows(step.inputs[1]);
+  const Row& low_row = *context.rows(step.inputs[2]);
+  const Row& high_row = *context.rows(step.inputs[3]);
+  Row* result = result_place(step, context, lanes);
+#pragma GCC unroll 8
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    const auto a = hn::Load(kWords, &a_row[first]);
+    const auto b = hn::Load(kWords, &b_row[first]);
+    const auto added = hn::Load(kWords, &low_row[first]);
+    const auto low = hn::Add(hn::Mul(a, b), added);
+    const auto upper = hn::BitCast(kWords, hn::MulHigh(hn::BitCast(factors, a), hn::BitCast(factors, b)));
+    const auto minus_carry = hn::VecFromMask(kWords, hn::Lt(low, added));
+    const auto high = hn::Sub(hn::Add(upper, hn::Load(kWords, &high_row[first])), minus_carry);
+    hn::Store(low, kWords, &result[0][first]);
+    hn::Store(high, kWords, &result[1][first]);
+  }
+  keep_result(step, context, lanes);
+}
+
 /// IMAD.WIDE keeps all of a * b + c, where c has 64 bits, and IMAD.HI its upper word.
 template <typename T, typename Result>
 void wide_imad(Decoder& d) {
@@ -63,7 +87,14 @@ void wide_imad(Decoder& d) {
   const bool carries = d.default_predicate(1);
   if (!extended && !carries && !d.at(4).negated) {
     d.remove(1);
-    return define(d, [](T a, T b, U64 c) { return static_cast<Result>((wide_product(a, b) + c) >> kDropped); });
+    if constexpr (kDropped != 0) {
+      return define(d, [](T a, T b, U64 c) { return static_cast<Result>((wide_product(a, b) + c) >> kDropped); });
+    }
+    d.result(2);
+    d.integer();
+    d.integer();
+    d.integer(2);
+    return set_handler<multiply_wide<T>>(d);
   }
   if (d.at(2).negated || d.at(3).negated) Decoder::refuse("a negated factor");
   d.fix(d.defer_negations());

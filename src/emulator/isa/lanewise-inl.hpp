@@ -15,6 +15,7 @@
 
 #include <hwy/highway.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <tuple>
@@ -38,6 +39,20 @@ struct Fixed {
   U32 value;
 };
 
+/// A pair of words that are not needed as one number, which would cost shuffles.
+struct Words {
+  U32 low;
+  U32 high;
+};
+
+constexpr Row kLaneBits = [] {
+  Row bits{};
+  for (int lane = 0; lane < kLanes; ++lane) {
+    bits[lane] = 1U << lane;
+  }
+  return bits;
+}();
+
 constexpr U32 kSignBit = 0x80000000;
 constexpr U32 kCanonicalNan = 0x7fffffff;
 
@@ -50,8 +65,7 @@ HWY_INLINE U32 all_if(bool condition) {
 
 /// The vector mask of lanes `first` onwards.
 HWY_INLINE auto vector_mask(Mask lanes, int first) {
-  const auto bits = hn::Shl(hn::Set(kWords, 1), hn::Iota(kWords, first));
-  return hn::TestBit(hn::Set(kWords, lanes), bits);
+  return hn::TestBit(hn::Set(kWords, lanes), hn::Load(kWords, &kLaneBits[first]));
 }
 
 HWY_INLINE void expand(Mask lanes, Row& row) {
@@ -86,38 +100,70 @@ HWY_INLINE void write(Row& to, const Row& from, Mask lanes) {
   }
 }
 
-HWY_NOINLINE inline const Row& changed(const Row& row, Source::Change change, Row& scratch) {
-  using enum Source::Change;
-  const U32 keep = change == clear_sign || change == set_sign ? ~kSignBit : ~0U;
-  const U32 flip = all_if(change == negate || change == invert) | (change == clear_sign ? 0 : kSignBit);
-  const auto add = hn::Set(kWords, change == negate ? 1 : 0);
-  for (int first = 0; first < kLanes; first += kVectorLanes) {
-    const auto kept = hn::And(hn::Load(kWords, &row[first]), hn::Set(kWords, keep));
-    hn::Store(hn::Add(hn::Xor(kept, hn::Set(kWords, flip)), add), kWords, &scratch[first]);
-  }
-  return scratch;
+/// Where to compute a result: in place if all lanes take it. `keep_result` must follow.
+HWY_INLINE Row* result_place(const Step& step, Context& context, Mask lanes) {
+  return lanes == kAllLanes ? context.result_rows(step) : context.partial_result.data();
 }
 
-/// The source's row, or its changed copy in `scratch`.
-HWY_INLINE const Row& read(const Context& context, Source source, Row& scratch) {
-  const Row& row = *context.rows(source);
-  if (source.change == Source::Change::none) [[likely]] {
-    return row;
+HWY_NOINLINE inline void keep_partial_result(const Step& step, const Context& context, Mask lanes) {
+  Row* result = context.result_rows(step);
+  for (int row = 0; row < step.result_rows; ++row) {
+    write(result[row], context.partial_result[row], lanes);
   }
-  return changed(row, source.change, scratch);
+}
+
+HWY_INLINE void keep_result(const Step& step, const Context& context, Mask lanes) {
+  if (lanes != kAllLanes) keep_partial_result(step, context, lanes);
+}
+
+/// Puts the negated, inverted and absolute sources where `Step::inputs` finds them.
+HWY_NOINLINE inline void change_sources(const Step& step, Context& context) {
+  using enum Source::Change;
+  for (Mask left = step.changed_sources; left != 0; left &= left - 1) {
+    const int index = std::countr_zero(left);
+    const Source::Change change = step.sources[index].change;
+    const U32 keep = change == clear_sign || change == set_sign ? ~kSignBit : ~0U;
+    const U32 flip = all_if(change == negate || change == invert) | (change == clear_sign ? 0 : kSignBit);
+    const U32 add = change == negate ? 1 : 0;
+    const Row& row = *context.rows(step.sources[index]);
+    Row& changed = context.scratch[index];
+#pragma GCC ivdep
+    for (int lane = 0; lane < kLanes; ++lane) {
+      changed[lane] = ((row[lane] & keep) ^ flip) + add;
+    }
+    if (!step.reads_doubles) continue;
+    // A double that is a NaN keeps its sign.
+    const Row& low = *context.rows(step.sources[index - 1]);
+#pragma GCC ivdep
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const U32 is_nan = all_if(((row[lane] & ~kSignBit) | std::min(low[lane], 1U)) > 0x7ff00000);
+      changed[lane] = (row[lane] & is_nan) | (changed[lane] & ~is_nan);
+    }
+  }
+}
+
+/// Makes `kRun` the handler, once the operands are decoded. Only steps that change a source pay for that.
+template <Handler kRun>
+void set_handler(Decoder& decoder) {
+  decoder.step.run = kRun;
+  const auto is_plain = [](Source source) { return source.change == Source::Change::none; };
+  if (std::ranges::all_of(decoder.step.sources, is_plain)) return;
+  decoder.step.run = [](const Step& step, Context& context, Mask lanes) {
+    change_sources(step, context);
+    kRun(step, context, lanes);
+  };
 }
 
 /// Walks through a step's operands, in the order in which they were decoded.
 struct Cursor {
   const Step& step;
   Context& context;
-  Row* scratch;
   size_t source = 0;
   size_t predicate = 0;
   size_t fixed = 0;
   size_t predicate_result = 0;
 
-  HWY_INLINE const Row& next_row() { return read(context, step.sources[source++], *scratch++); }
+  HWY_INLINE const Row& next_row() { return *context.rows(step.inputs[source++]); }
 };
 
 /// One operand of type T, over all lanes: how it is decoded, read and written.
@@ -144,17 +190,36 @@ struct Lanes {
     const Row& high;
   };
 
-  static HWY_INLINE void set(Row* rows, int lane, T value) {
-    auto bits = std::bit_cast<Bits>(value);
-    if constexpr (std::is_same_v<T, float>) bits = std::isnan(value) ? kCanonicalNan : bits;
-    rows[0][lane] = static_cast<U32>(bits);
-    if constexpr (kRows == 2) rows[1][lane] = static_cast<U32>(bits >> 32);
-  }
-  static HWY_INLINE void commit(const Row* rows, Cursor& cursor, Mask lanes) {
-    Row* result = cursor.context.result_rows(cursor.step);
-    write(result[0], rows[0], lanes);
-    if constexpr (kRows == 2) write(result[1], rows[1], lanes);
-  }
+  struct Output {
+    HWY_INLINE Output(Cursor& cursor, Mask lanes) : rows(result_place(cursor.step, cursor.context, lanes)) {}
+    HWY_INLINE void set(int lane, T value) {
+      auto bits = std::bit_cast<Bits>(value);
+      if constexpr (std::is_same_v<T, float>) bits = std::isnan(value) ? kCanonicalNan : bits;
+      rows[0][lane] = static_cast<U32>(bits);
+      if constexpr (kRows == 2) rows[1][lane] = static_cast<U32>(bits >> 32);
+    }
+    HWY_INLINE void commit(Cursor& /*cursor*/, Mask /*lanes*/) const {}
+    Row* rows;
+  };
+};
+
+template <>
+struct Lanes<Words> {
+  static void decode_input(Decoder& decoder) { decoder.integer(2); }
+  static void decode_output(Decoder& decoder) { decoder.result(2); }
+
+  struct Input : Lanes<U64>::Input {
+    HWY_INLINE explicit Input(Cursor& cursor) : Lanes<U64>::Input(cursor) {}
+    HWY_INLINE Words operator[](int lane) const { return {low[lane], high[lane]}; }
+  };
+
+  struct Output : Lanes<U64>::Output {
+    HWY_INLINE Output(Cursor& cursor, Mask lanes) : Lanes<U64>::Output(cursor, lanes) {}
+    HWY_INLINE void set(int lane, Words value) {
+      rows[0][lane] = value.low;
+      rows[1][lane] = value.high;
+    }
+  };
 };
 
 template <>
@@ -163,17 +228,20 @@ struct Lanes<bool> {
   static void decode_output(Decoder& decoder) { decoder.predicate_result(); }
 
   struct Input {
-    HWY_INLINE explicit Input(Cursor& cursor) : row(*cursor.scratch++) {
-      expand(cursor.context.predicate(cursor.step.predicates[cursor.predicate++]), row);
-    }
-    HWY_INLINE bool operator[](int lane) const { return row[lane] != 0; }
-    Row& row;
+    HWY_INLINE explicit Input(Cursor& cursor)
+        : lanes(cursor.context.predicate(cursor.step.predicates[cursor.predicate++])) {}
+    HWY_INLINE bool operator[](int lane) const { return (lanes & kLaneBits[lane]) != 0; }
+    Mask lanes;
   };
 
-  static HWY_INLINE void set(Row* rows, int lane, bool value) { rows[0][lane] = all_if(value); }
-  static HWY_INLINE void commit(const Row* rows, Cursor& cursor, Mask lanes) {
-    cursor.context.set_predicate(cursor.step.predicate_results[cursor.predicate_result++], compress(rows[0]), lanes);
-  }
+  struct Output {
+    HWY_INLINE Output(Cursor& /*cursor*/, Mask /*lanes*/) {}
+    HWY_INLINE void set(int lane, bool value) { row[lane] = all_if(value); }
+    HWY_INLINE void commit(Cursor& cursor, Mask lanes) const {
+      cursor.context.set_predicate(cursor.step.predicate_results[cursor.predicate_result++], compress(row), lanes);
+    }
+    Row row;
+  };
 };
 
 template <>
@@ -192,43 +260,46 @@ struct Lanewise;
 
 template <typename Meaning, typename... Results, typename... Parameters>
 struct Lanewise<Meaning, std::tuple<Results...>, Parameters...> {
-  using Outputs = std::array<std::array<Row, 2>, sizeof...(Results)>;
-  using Scratch = std::array<Row, 2 * sizeof...(Parameters)>;
-
   static void decode_inputs(Decoder& decoder) { (Lanes<Parameters>::decode_input(decoder), ...); }
   static void decode(Decoder& decoder) {
     (Lanes<Results>::decode_output(decoder), ...);
     decode_inputs(decoder);
-    decoder.step.run = run;
+    set_handler<run>(decoder);
   }
 
   /// Braces around the inputs make them take their operands from left to right.
   struct Evaluation {
-    HWY_INLINE Evaluation(Outputs& outputs, const typename Lanes<Parameters>::Input... inputs) {
+    HWY_INLINE Evaluation(typename Lanes<Results>::Output&... outputs,
+                          const typename Lanes<Parameters>::Input... inputs) {
+      // A result may replace an input, but only within a lane.
 #pragma GCC ivdep
       for (int lane = 0; lane < kLanes; ++lane) {
-        store(outputs, lane, std::tuple<Results...>(Meaning{}(inputs[lane]...)), std::index_sequence_for<Results...>{});
+        store(lane, std::tuple<Results...>(Meaning{}(inputs[lane]...)), std::index_sequence_for<Results...>{},
+              outputs...);
       }
     }
   };
 
   template <size_t... kIndex>
-  static HWY_INLINE void store(Outputs& outputs, int lane, const std::tuple<Results...>& results,
-                               std::index_sequence<kIndex...> /*indices*/) {
-    (Lanes<Results>::set(outputs[kIndex].data(), lane, std::get<kIndex>(results)), ...);
+  static HWY_INLINE void store(int lane, const std::tuple<Results...>& results,
+                               std::index_sequence<kIndex...> /*indices*/,
+                               typename Lanes<Results>::Output&... outputs) {
+    (outputs.set(lane, std::get<kIndex>(results)), ...);
   }
 
-  static HWY_INLINE void evaluate(Outputs& outputs, Cursor& cursor) {
-    [[maybe_unused]] const Evaluation evaluation{outputs, typename Lanes<Parameters>::Input(cursor)...};
+  static HWY_INLINE void evaluate(Cursor& cursor, typename Lanes<Results>::Output&... outputs) {
+    [[maybe_unused]] const Evaluation evaluation{outputs..., typename Lanes<Parameters>::Input(cursor)...};
   }
 
-  HWY_FLATTEN static void run(const Step& step, Context& context, Mask lanes) {
-    Scratch scratch;
-    Outputs outputs;
-    Cursor cursor{step, context, scratch.data()};
-    evaluate(outputs, cursor);
-    size_t index = 0;
-    (Lanes<Results>::commit(outputs[index++].data(), cursor, lanes), ...);
+  static HWY_INLINE void execute(Cursor& cursor, Mask lanes, typename Lanes<Results>::Output&&... outputs) {
+    evaluate(cursor, outputs...);
+    (outputs.commit(cursor, lanes), ...);
+  }
+
+  HWY_NOINLINE HWY_FLATTEN static void run(const Step& step, Context& context, Mask lanes) {
+    Cursor cursor{step, context};
+    execute(cursor, lanes, typename Lanes<Results>::Output(cursor, lanes)...);
+    if constexpr (!(std::is_same_v<Results, bool> && ...)) keep_result(step, context, lanes);
   }
 };
 
@@ -247,13 +318,12 @@ void define(Decoder& decoder, Meaning /*meaning*/) {
 }
 
 template <typename Tester>
-HWY_FLATTEN void run_comparison(const Step& step, Context& context, Mask lanes) {
-  typename Tester::Scratch scratch;
-  typename Tester::Outputs outputs;
-  Cursor cursor{step, context, scratch.data()};
-  Tester::evaluate(outputs, cursor);
+HWY_NOINLINE HWY_FLATTEN void run_comparison(const Step& step, Context& context, Mask lanes) {
+  Cursor cursor{step, context};
+  Lanes<bool>::Output output(cursor, lanes);
+  Tester::evaluate(cursor, output);
   const Mask other = context.predicate(step.predicates.back());
-  const Mask test = compress(outputs[0][0]);
+  const Mask test = compress(output.row);
   const auto combine = [&](Mask value) {
     if (step.fixed.back() == 0) return value & other;
     return step.fixed.back() == 1 ? value | other : value ^ other;
@@ -273,7 +343,7 @@ void define_comparison(Decoder& decoder, Test /*test*/) {
   decoder.step.predicates.back() = Decoder::predicate_source(decoder.remove(2));
   decoder.step.fixed.back() = decoder.require({"AND", "OR", "XOR"});
   Tester::decode_inputs(decoder);
-  decoder.step.run = run_comparison<Tester>;
+  set_handler<run_comparison<Tester>>(decoder);
 }
 
 /// Takes a comparison's name, as the set of orderings that satisfy it: 1 less, 2 equal, 4 greater, 8 unordered.

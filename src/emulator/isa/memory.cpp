@@ -19,101 +19,114 @@ using Kind = Access::Kind;
 
 /// A warp's access that lies within one piece of host memory, and has been checked as a whole.
 struct Window {
-  Row offsets;  ///< From `start`. Inactive lanes repeat an active one.
-  std::byte* start = nullptr;
-  U32 span = 0;  ///< The largest offset.
+  Row offsets;       ///< From `start`, and signed. Zero for inactive lanes.
+  std::byte* start;  ///< What the first active lane accesses.
+
+  HWY_INLINE std::byte* place(int lane) const { return start + static_cast<I32>(offsets[lane]); }
 };
 
-/// Fills in the offsets from the lowest of the lanes' `values`, and gives that. `spread` is the OR of the offsets.
-HWY_INLINE U32 measure(Window& window, const Row& values, Mask lanes, U32& spread) {
-  if (lanes != kAllLanes) window.offsets.fill(values[std::countr_zero(lanes)]);
-  write(window.offsets, values, lanes);
-  U32 lowest = ~0U;
-  for (const U32 value : window.offsets) {
-    lowest = std::min(lowest, value);
+/// How many bytes the other lanes' addresses may lie below and above the first one's.
+struct Room {
+  U64 below;
+  U64 above;
+};
+
+/// Fills in the offsets. Says whether each is aligned and within `room`, and the lanes' upper words are alike.
+HWY_INLINE bool measure(const Step& step, const Context& context, Mask lanes, Room room, Window& window) {
+  const Address& address = step.access.address;
+  const Row& low = *context.rows(address.base[0]);
+  const Row& high = *context.rows(address.base[1]);
+  const int leader = std::countr_zero(lanes);
+  const auto below = static_cast<U32>(std::min<U64>(room.below, INT32_MAX));
+  const auto above = static_cast<U32>(std::min<U64>(room.above, INT32_MAX));
+  auto farthest = hn::Zero(kWords);
+  auto all_offsets = hn::Zero(kWords);
+  auto wrong = hn::Zero(kWords);
+#pragma GCC unroll 8
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    auto offsets = hn::Sub(hn::Load(kWords, &low[first]), hn::Set(kWords, low[leader]));
+    auto differences = hn::Xor(hn::Load(kWords, &high[first]), hn::Set(kWords, high[leader]));
+    if (lanes != kAllLanes || address.shift != 0) [[unlikely]] {
+      offsets = hn::IfThenElseZero(vector_mask(lanes, first), hn::ShiftLeftSame(offsets, address.shift));
+      differences = hn::IfThenElseZero(vector_mask(lanes, first), differences);
+    }
+    hn::Store(offsets, kWords, &window.offsets[first]);
+    farthest = hn::Max(farthest, hn::Add(offsets, hn::Set(kWords, below)));
+    all_offsets = hn::Or(all_offsets, offsets);
+    wrong = hn::Or(wrong, differences);
   }
-  U32 span = 0;
-  U32 bits = 0;
-  for (U32& offset : window.offsets) {
-    offset -= lowest;
-    span = std::max(span, offset);
-    bits |= offset;
-  }
-  window.span = span;
-  spread = bits;
-  return lowest;
+  const auto limit = hn::Set(kWords, below + above);
+  wrong = hn::Or(wrong, hn::Xor(hn::Max(farthest, limit), limit));
+  wrong = hn::Or(wrong, hn::And(all_offsets, hn::Set(kWords, step.access.bytes - 1U)));
+  return hn::AllBits0(kWords, wrong);
 }
 
-HWY_INLINE bool find_global_window(const Step& step, Context& context, Mask lanes, Window& window) {
-  const Address& address = step.access.address;
-  const Row& high = *context.rows(address.base[1]);
-  const U32 first_high = high[std::countr_zero(lanes)];
-  Row differs;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    differs[lane] = all_if(high[lane] != first_high);
+HWY_NOINLINE void touch_pages(Allocation& buffer, U64 start, const Row& offsets) {
+  I32 lowest = 0;
+  I32 highest = 0;
+  for (const U32 offset : offsets) {
+    lowest = std::min(lowest, static_cast<I32>(offset));
+    highest = std::max(highest, static_cast<I32>(offset));
   }
-  U32 spread = 0;
-  const U64 base = U64{first_high} << 32 | measure(window, *context.rows(address.base[0]), lanes, spread);
-  const U64 uniform = U64{(*context.rows(address.uniform[1]))[0]} << 32 | (*context.rows(address.uniform[0]))[0];
-  const U64 lowest = base + uniform + static_cast<U64>(I64{address.offset});
-  Allocation* buffer = context.memory.near(lowest);
-  if ((compress(differs) & lanes) != 0 || buffer == nullptr) return false;
+  if (I64{highest} - lowest <= I64{Allocation::kPageBytes}) {
+    buffer.touch(start + lowest);
+    buffer.touch(start + highest);
+    return;
+  }
+  for (const U32 offset : offsets) {
+    buffer.touch(start + static_cast<I32>(offset));
+  }
+}
 
-  const U64 start = lowest - buffer->address();
-  const bool aligned = ((start | spread) & (step.access.bytes - 1U)) == 0;
-  if (!aligned || start > buffer->size() || start + window.span + step.access.bytes > buffer->size()) return false;
-  if (window.span <= Allocation::kPageBytes) {
-    buffer->touch(start);
-    buffer->touch(start + window.span);
-  } else if (!buffer->is_complete()) {
-    for (const U32 offset : window.offsets) {
-      buffer->touch(start + offset);
+/// Gives false for an access that is wrong, or merely unusual, which then goes lane by lane.
+HWY_INLINE bool find_window(const Step& step, Context& context, Mask lanes, Window& window) {
+  const Address& address = step.access.address;
+  const int leader = std::countr_zero(lanes);
+  const auto word = [&](Source source) { return (*context.rows(source))[leader]; };
+  const U32 base = word(address.base[0]);
+  const U64 bytes = step.access.bytes;
+  const Space space = step.access.space;
+
+  Allocation* buffer = nullptr;
+  std::span<std::byte> memory;
+  U64 start = (base << address.shift) + word(address.uniform[0]) + static_cast<U32>(address.offset);
+  Room room = {INT32_MAX, INT32_MAX};
+  if (space == Space::global || space == Space::generic) {
+    const U64 upper = U64{word(address.base[1]) + word(address.uniform[1])} << 32;
+    const U64 whole = upper + base + word(address.uniform[0]) + static_cast<U64>(I64{address.offset});
+    buffer = context.memory.near(whole);
+    if (buffer == nullptr || address.shift != 0) return false;
+    memory = {buffer->data(), buffer->size()};
+    start = whole - buffer->address();
+    room = {base, ~base};  // Offsets are taken from the lower words alone, which must not wrap.
+  } else if (space == Space::shared) {
+    memory = std::span(context.shared).subspan(context.shared_start);
+    start -= context.shared_start;
+  } else if (space == Space::local) {
+    memory = {context.warp->local.data(), context.memory.stack_bytes()};
+  } else {
+    const std::string& bank = context.memory.constant_bank(static_cast<int>(step.fixed[0]));
+    memory = std::as_writable_bytes(std::span(const_cast<char*>(bank.data()), bank.size()));  // It is only read.
+  }
+
+  if (start > memory.size() || start + bytes > memory.size() || (start & (bytes - 1)) != 0) return false;
+  room = {std::min(room.below, start), std::min(room.above, memory.size() - bytes - start)};
+  if (!measure(step, context, lanes, room, window)) return false;
+  window.start = memory.data() + start;
+  if (buffer != nullptr && !buffer->is_complete()) touch_pages(*buffer, start, window.offsets);
+  if (space == Space::local) {
+    for (int lane = 0; lane < kLanes; ++lane) {
+      window.offsets[lane] += static_cast<U32>(lane) * static_cast<U32>(memory.size());
     }
   }
-  window.start = buffer->data() + start;
   return true;
 }
 
-HWY_INLINE bool find_block_window(const Step& step, Context& context, Mask lanes, Window& window) {
-  const Address& address = step.access.address;
-  const Row& base = *context.rows(address.base[0]);
-  const U32 displacement = (*context.rows(address.uniform[0]))[0] + static_cast<U32>(address.offset);
-  Row values;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    values[lane] = (base[lane] << address.shift) + displacement;
-  }
-  U32 spread = 0;
-  const U32 lowest = measure(window, values, lanes, spread);
-  const U64 end = U64{lowest} + window.span + step.access.bytes;
-  if (((lowest | spread) & (step.access.bytes - 1U)) != 0) return false;
-  if (step.access.space == Space::shared) {
-    if (lowest < context.shared_start || end > context.shared.size()) return false;
-    window.start = context.shared.data() + lowest;
-    return true;
-  }
-  const U32 stack = context.memory.stack_bytes();
-  if (end > stack) return false;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    window.offsets[lane] += static_cast<U32>(lane) * stack;
-  }
-  window.span += (kLanes - 1) * stack;
-  window.start = context.warp->local.data() + lowest;
-  return true;
-}
-
-HWY_INLINE bool find_window(const Step& step, Context& context, Mask lanes, Window& window) {
-  const bool in_block = step.access.space == Space::shared || step.access.space == Space::local;
-  return in_block ? find_block_window(step, context, lanes, window) : find_global_window(step, context, lanes, window);
-}
-
-/// Whether lane i accesses word i.
-HWY_INLINE bool is_consecutive(const Window& window) {
-  if (window.span != (kLanes - 1) * sizeof(U32)) return false;
-  U32 difference = 0;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    difference |= window.offsets[lane] ^ static_cast<U32>(lane * sizeof(U32));
-  }
-  return difference == 0;
+/// Whether each lane of the vector at `first` is `stride` bytes beyond the one before.
+HWY_INLINE bool has_stride(const Window& window, int first, U32 stride) {
+  const auto steps = hn::Mul(hn::Iota(kWords, 0), hn::Set(kWords, stride));
+  const auto expected = hn::Add(hn::Set(kWords, window.offsets[first]), steps);
+  return hn::AllTrue(kWords, hn::Eq(hn::Load(kWords, &window.offsets[first]), expected));
 }
 
 /// A narrow Element is extended to a word.
@@ -124,73 +137,93 @@ HWY_INLINE U32 word_at(const std::byte* place, int word) {
   return static_cast<U32>(element);
 }
 
+const std::byte* locate_constant(const Step& step, const Context& context, U64 address, int lane) {
+  const auto bank = std::as_bytes(std::span(context.memory.constant_bank(static_cast<int>(step.fixed[0]))));
+  if (address + step.access.bytes <= bank.size()) return &bank[address];
+  if (context.forgive_addresses) return context.nowhere.data();
+  throw KernelFault(fmt::format("{} reads byte {} of constant memory, out of bounds: its bank has {} bytes",
+                                context.describe(step, lane), static_cast<I32>(address), bank.size()),
+                    "Guard the index.");
+}
+
+template <typename Element, int kWordCount>
+HWY_NOINLINE void load_lane_by_lane(const Step& step, Context& context, Mask lanes) {
+  const Addresses addresses = addresses_of(step, context);
+  Row* result = context.result_rows(step);
+  for_each_lane(lanes, [&](int lane) {
+    const std::byte* place = step.access.space == Space::constant
+                                 ? locate_constant(step, context, addresses[lane], lane)
+                                 : locate(step, context, step.access.space, addresses[lane], lane);
+    for (int word = 0; word < kWordCount; ++word) {
+      result[word][lane] = word_at<Element>(place, word);
+    }
+  });
+}
+
+/// Loads the lanes of the vector at `first`. Few warps use one address or one run of them, but many vectors do.
+template <typename Element, int kWordCount>
+HWY_INLINE void load_vector(const Window& window, int first, Row* result) {
+  const std::byte* place = window.place(first);
+  if (has_stride(window, first, 0)) {
+    for (int word = 0; word < kWordCount; ++word) {
+      hn::Store(hn::Set(kWords, word_at<Element>(place, word)), kWords, &result[word][first]);
+    }
+  } else if (sizeof(Element) * kWordCount == sizeof(U32) && has_stride(window, first, sizeof(U32))) {
+    hn::Store(hn::LoadU(kWords, reinterpret_cast<const U32*>(place)), kWords, &result[0][first]);
+  } else {
+    for (int lane = first; lane < first + kVectorLanes; ++lane) {
+      for (int word = 0; word < kWordCount; ++word) {
+        result[word][lane] = word_at<Element>(window.place(lane), word);
+      }
+    }
+  }
+}
+
 template <typename Element, int kWordCount>
 void load(const Step& step, Context& context, Mask lanes) {
-  std::array<Row, kWordCount> loaded;
   Window window;
-  if (!find_window(step, context, lanes, window)) {
-    loaded = {};
-    const Addresses addresses = addresses_of(step, context);
-    for_each_lane(lanes, [&](int lane) {
-      const std::byte* place = locate(step, context, step.access.space, addresses[lane], lane);
-      for (int word = 0; word < kWordCount; ++word) {
-        loaded[word][lane] = word_at<Element>(place, word);
-      }
-    });
-  } else if (window.span == 0) {
-    for (int word = 0; word < kWordCount; ++word) {
-      loaded[word].fill(word_at<Element>(window.start, word));
-    }
-  } else if (sizeof(Element) * kWordCount == sizeof(U32) && is_consecutive(window)) {
-    std::memcpy(loaded[0].data(), window.start, sizeof(Row));
-  } else {
-    for (int word = 0; word < kWordCount; ++word) {
-#pragma GCC unroll 32
-      for (int lane = 0; lane < kLanes; ++lane) {
-        loaded[word][lane] = word_at<Element>(window.start + window.offsets[lane], word);
-      }
-    }
+  if (!find_window(step, context, lanes, window)) return load_lane_by_lane<Element, kWordCount>(step, context, lanes);
+  Row* result = result_place(step, context, lanes);
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    load_vector<Element, kWordCount>(window, first, result);
   }
+  keep_result(step, context, lanes);
+}
+
+template <typename Element, int kWordCount>
+HWY_INLINE void store_lane(std::byte* place, const Row* values, int lane) {
   for (int word = 0; word < kWordCount; ++word) {
-    write(context.result_rows(step)[word], loaded[word], lanes);
+    std::memcpy(place + word * sizeof(U32), &values[word][lane], sizeof(Element));
   }
+}
+
+template <typename Element, int kWordCount>
+HWY_NOINLINE void store_lane_by_lane(const Step& step, Context& context, Mask lanes) {
+  const Addresses addresses = addresses_of(step, context);
+  for_each_lane(lanes, [&](int lane) {
+    std::byte* place = locate(step, context, step.access.space, addresses[lane], lane);
+    store_lane<Element, kWordCount>(place, context.rows(step.sources[0]), lane);
+  });
 }
 
 template <typename Element, int kWordCount>
 void store(const Step& step, Context& context, Mask lanes) {
-  const Row* values = context.rows(step.sources[0]);
-  const auto put = [&](std::byte* place, int lane) {
-    for (int word = 0; word < kWordCount; ++word) {
-      std::memcpy(place + word * sizeof(U32), &values[word][lane], sizeof(Element));
-    }
-  };
+  constexpr Mask kWholeVector = kAllLanes >> (kLanes - kVectorLanes);
   Window window;
-  if (!find_window(step, context, lanes, window)) {
-    const Addresses addresses = addresses_of(step, context);
-    for_each_lane(lanes, [&](int lane) { put(locate(step, context, step.access.space, addresses[lane], lane), lane); });
-  } else if (sizeof(Element) * kWordCount == sizeof(U32) && lanes == kAllLanes && is_consecutive(window)) {
-    std::memcpy(window.start, values->data(), sizeof(Row));
-  } else {
-    for_each_lane(lanes, [&](int lane) { put(window.start + window.offsets[lane], lane); });
+  if (!find_window(step, context, lanes, window)) return store_lane_by_lane<Element, kWordCount>(step, context, lanes);
+  const Row* values = context.rows(step.sources[0]);
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    const Mask active = lanes >> first & kWholeVector;
+    if (sizeof(Element) * kWordCount == sizeof(U32) && active == kWholeVector &&
+        has_stride(window, first, sizeof(U32))) {
+      hn::StoreU(hn::Load(kWords, &values[0][first]), kWords, reinterpret_cast<U32*>(window.place(first)));
+      continue;
+    }
+    for (Mask left = active << first; left != 0; left &= left - 1) {
+      const int lane = std::countr_zero(left);
+      store_lane<Element, kWordCount>(window.place(lane), values, lane);
+    }
   }
-}
-
-template <typename Element, int kWordCount>
-void load_constant(const Step& step, Context& context, Mask lanes) {
-  const auto bank = std::as_bytes(std::span(context.memory.constant_bank(static_cast<int>(step.fixed[0]))));
-  const Addresses addresses = addresses_of(step, context);
-  Row* result = context.result_rows(step);
-  for_each_lane(lanes, [&](int lane) {
-    const bool inside = addresses[lane] + step.access.bytes <= bank.size();
-    if (!inside && !context.forgive_addresses) {
-      throw KernelFault(fmt::format("{} reads byte {} of constant memory, out of bounds: its bank has {} bytes",
-                                    context.describe(step, lane), static_cast<I32>(addresses[lane]), bank.size()),
-                        "Guard the index.");
-    }
-    for (int word = 0; word < kWordCount; ++word) {
-      result[word][lane] = inside ? word_at<Element>(&bank[addresses[lane]], word) : 0;
-    }
-  });
 }
 
 /// Calls `define_for` with the element type and the number of words that the modifiers name.
@@ -237,11 +270,11 @@ void ldc(Decoder& d) {
   if (place.bank >= DeviceMemory::kConstantBanks) Decoder::refuse("this constant bank");
   by_width(d, [&]<typename Element, int kWordCount>() {
     if (!indexed && sizeof(Element) * kWordCount == sizeof(U32)) return define(d, [](U32 a) { return a; });
-    if (!indexed && kWordCount == 2) return define(d, [](U64 a) { return a; });
+    if (!indexed && kWordCount == 2) return define(d, [](Words a) { return a; });
     d.fix(static_cast<U32>(place.bank));
     d.result(kWordCount);
     d.access(Space::constant, Kind::load, sizeof(Element) * kWordCount);
-    d.step.run = load_constant<Element, kWordCount>;
+    d.step.run = load<Element, kWordCount>;
   });
 }
 

@@ -18,15 +18,21 @@ namespace {
 using Tile = std::array<std::array<uint16_t, 8>, 8>;
 static_assert(sizeof(Tile) == sizeof(Row));
 
+/// Three perfect shuffles of the rows.
 Row transposed(const Row& row) {
-  const auto tile = std::bit_cast<Tile>(row);
-  Tile result;
-  for (int i = 0; i < 8; ++i) {
-    for (int j = 0; j < 8; ++j) {
-      result[i][j] = tile[j][i];
+  const hn::FixedTag<uint16_t, 8> elements;
+  auto tile = std::bit_cast<Tile>(row);
+  for (int round = 0; round < 3; ++round) {
+    Tile shuffled;
+    for (size_t i = 0; i < 4; ++i) {
+      const auto top = hn::LoadU(elements, tile[i].data());
+      const auto bottom = hn::LoadU(elements, tile[i + 4].data());
+      hn::StoreU(hn::InterleaveLower(elements, top, bottom), elements, shuffled[2 * i].data());
+      hn::StoreU(hn::InterleaveUpper(elements, top, bottom), elements, shuffled[2 * i + 1].data());
     }
+    tile = shuffled;
   }
-  return std::bit_cast<Row>(result);
+  return std::bit_cast<Row>(tile);
 }
 
 void movm(Decoder& d) {
@@ -63,13 +69,13 @@ void ldsm(Decoder& d) {
   };
 }
 
-using FloatTile = std::array<std::array<float, 8>, 8>;
+using FloatTile = std::array<float, 64>;
 
 FloatTile widened(const Row& row, bool bfloat) {
   const hn::CappedTag<float, 8> floats;
   const hn::Rebind<uint16_t, decltype(floats)> bits;
   const auto tile = std::bit_cast<std::array<uint16_t, 64>>(row);
-  std::array<float, 64> result;
+  FloatTile result;
   for (size_t first = 0; first < tile.size(); first += hn::Lanes(floats)) {
     const auto elements = hn::LoadU(bits, &tile[first]);
     const auto values =
@@ -77,7 +83,39 @@ FloatTile widened(const Row& row, bool bfloat) {
                : hn::PromoteTo(floats, hn::BitCast(hn::Rebind<hwy::float16_t, decltype(floats)>(), elements));
     hn::StoreU(values, floats, &result[first]);
   }
-  return std::bit_cast<FloatTile>(result);
+  return result;
+}
+
+using WideTile = std::array<double, 64>;
+
+WideTile doubled(const FloatTile& tile) {
+  WideTile result;
+  std::ranges::copy(tile, result.begin());
+  return result;
+}
+
+/// The products are exact, so it does not matter whether they are fused.
+void add_product(WideTile& sums, const WideTile& a, const WideTile& b) {
+  const hn::CappedTag<double, 8> doubles;
+  for (size_t i = 0; i < 8; ++i) {
+    for (size_t j = 0; j < 8; j += hn::MaxLanes(doubles)) {
+      auto sum = hn::LoadU(doubles, &sums[8 * i + j]);
+      for (size_t k = 0; k < 8; ++k) {
+        sum = hn::MulAdd(hn::Set(doubles, a[8 * i + k]), hn::LoadU(doubles, &b[8 * k + j]), sum);
+      }
+      hn::StoreU(sum, doubles, &sums[8 * i + j]);
+    }
+  }
+}
+
+/// Two registers of floats, which hold the even and the odd columns.
+FloatTile interleaved(const Row& even, const Row& odd) {
+  FloatTile tile;
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    tile[2 * lane] = std::bit_cast<float>(even[lane]);
+    tile[2 * lane + 1] = std::bit_cast<float>(odd[lane]);
+  }
+  return tile;
 }
 
 /// D = A B + C for A of 16 rows and B of 8 columns. A's tiles go down and then across; B's are stored transposed.
@@ -87,36 +125,31 @@ void multiply_tiles(const Step& step, Context& context, Mask lanes) {
   const bool bfloat = step.fixed[1] != 0;
   const bool half_sums = step.fixed[2] != 0;
   const Row* c = context.rows(step.sources[2]);
-  std::array<Row, 4> result{};
+  std::array<WideTile, 2> sums;
   for (size_t down = 0; down < 2; ++down) {
-    std::array<std::array<double, 8>, 8> sums;
-    const FloatTile half_c = half_sums ? widened(c[down], false) : FloatTile{};
-    for (int at = 0; at < 64; ++at) {
-      sums[at / 8][at % 8] = half_sums ? half_c[at / 8][at % 8] : std::bit_cast<float>(c[2 * down + at % 2][at / 2]);
-    }
-    for (size_t across = 0; across < depth_in_tiles; ++across) {
-      const FloatTile a = widened(context.rows(step.sources[0])[2 * across + down], bfloat);
-      const FloatTile b = widened(transposed(context.rows(step.sources[1])[across]), bfloat);
-      for (int i = 0; i < 8; ++i) {
-        for (int k = 0; k < 8; ++k) {
-          for (int j = 0; j < 8; ++j) {
-            sums[i][j] += double{a[i][k]} * b[k][j];
-          }
-        }
-      }
-    }
-    for (int at = 0; at < 64; ++at) {
-      const double sum = sums[at / 8][at % 8];
-      if (half_sums) {
-        result[down][at / 2] |= U32{to_half(sum)} << (16 * (at % 2));
-      } else {
-        result[2 * down + at % 2][at / 2] = std::bit_cast<U32>(static_cast<float>(sum));
-      }
+    sums[down] = doubled(half_sums ? widened(c[down], false) : interleaved(c[2 * down], c[2 * down + 1]));
+  }
+  for (size_t across = 0; across < depth_in_tiles; ++across) {
+    const WideTile b = doubled(widened(transposed(context.rows(step.sources[1])[across]), bfloat));
+    for (size_t down = 0; down < 2; ++down) {
+      add_product(sums[down], doubled(widened(context.rows(step.sources[0])[2 * across + down], bfloat)), b);
     }
   }
-  for (int row = 0; row < (half_sums ? 2 : 4); ++row) {
-    write(context.result_rows(step)[row], result[row], lanes);
+  Row* result = result_place(step, context, lanes);
+  for (size_t down = 0; down < 2; ++down) {
+    const WideTile& sum = sums[down];
+    if (half_sums) {
+      for (size_t lane = 0; lane < kLanes; ++lane) {
+        result[down][lane] = U32{to_half(sum[2 * lane + 1])} << 16 | to_half(sum[2 * lane]);
+      }
+      continue;
+    }
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      result[2 * down][lane] = std::bit_cast<U32>(static_cast<float>(sum[2 * lane]));
+      result[2 * down + 1][lane] = std::bit_cast<U32>(static_cast<float>(sum[2 * lane + 1]));
+    }
   }
+  keep_result(step, context, lanes);
 }
 
 void hmma(Decoder& d) {

@@ -93,33 +93,44 @@ void r2ur(Decoder& d) {
   };
 }
 
+enum class Shuffle : U32 { index, up, down, butterfly };
+
+template <Shuffle kMode>
+void shuffle(const Step& step, Context& context, Mask lanes) {
+  const Row& values = *context.rows(step.sources[0]);
+  const Row& selectors = *context.rows(step.sources[1]);
+  const Row& limits = *context.rows(step.sources[2]);
+  Row sources;
+  Row valid;
+  for (I32 lane = 0; lane < kLanes; ++lane) {
+    const auto selector = static_cast<I32>(selectors[lane] % kLanes);
+    const auto segment = static_cast<I32>(limits[lane] >> 8 & 31);
+    const I32 bound = (lane & segment) | (static_cast<I32>(limits[lane] & 31) & ~segment);
+    I32 source = (lane & segment) | (selector & ~segment);
+    if constexpr (kMode == Shuffle::up) source = lane - selector;
+    if constexpr (kMode == Shuffle::down) source = lane + selector;
+    if constexpr (kMode == Shuffle::butterfly) source = lane ^ selector;
+    const bool inside = kMode == Shuffle::up ? source >= bound : source <= bound;
+    valid[lane] = all_if(inside);
+    sources[lane] = static_cast<U32>(inside ? source : lane);
+  }
+  Row result;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    result[lane] = values[sources[lane]];
+  }
+  write(*context.result_rows(step), result, lanes);
+  context.set_predicate(step.predicate_results[0], compress(valid), lanes);
+}
+
 void shfl(Decoder& d) {
-  enum Mode : U32 { kIndex, kUp, kDown, kButterfly };
-  d.fix(d.require({"IDX", "UP", "DOWN", "BFLY"}));
+  using enum Shuffle;
+  constexpr std::array kHandlers = {shuffle<index>, shuffle<up>, shuffle<down>, shuffle<butterfly>};
+  d.step.run = kHandlers.at(d.require({"IDX", "UP", "DOWN", "BFLY"}));
   d.predicate_result();
   d.result();
   d.registers();
   d.integer();
   d.integer();
-  d.step.run = [](const Step& step, Context& context, Mask lanes) {
-    const Row& values = *context.rows(step.sources[0]);
-    const Row& selectors = *context.rows(step.sources[1]);
-    const Row& limits = *context.rows(step.sources[2]);
-    const U32 mode = step.fixed[0];
-    Row result;
-    Row valid;
-    for (I32 lane = 0; lane < kLanes; ++lane) {
-      const auto selector = static_cast<I32>(selectors[lane] % kLanes);
-      const auto segment = static_cast<I32>(limits[lane] >> 8 & 31);
-      const I32 bound = (lane & segment) | (static_cast<I32>(limits[lane] & 31) & ~segment);
-      const std::array<I32, 4> sources = {(lane & segment) | (selector & ~segment), lane - selector, lane + selector,
-                                          lane ^ selector};
-      valid[lane] = all_if(mode == kUp ? sources[mode] >= bound : sources[mode] <= bound);
-      result[lane] = values[valid[lane] != 0 ? sources[mode] : lane];
-    }
-    write(*context.result_rows(step), result, lanes);
-    context.set_predicate(step.predicate_results[0], compress(valid), lanes);
-  };
 }
 
 void vote(Decoder& d) {
