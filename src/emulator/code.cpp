@@ -24,7 +24,7 @@ Code::Code(const Launch& launch, const sass::Program& program, DeviceMemory& mem
   discard_row_ = static_cast<uint16_t>(highest[0] + kWidestOperand);
   row_count_ = static_cast<uint16_t>(first_uniform_row() + highest[1] + kWidestOperand);
 
-  const OpcodeTable& table = opcode_table();
+  const OpcodeTable table = opcode_table();
   for (const sass::Instruction& instruction : program.instructions) {
     Decoder decoder(*this, instruction);
     try {

@@ -218,6 +218,7 @@ Address Decoder::address(Space space) {
   const std::map<std::string, uint8_t> shifts = {{"", 0}, {"64", 0}, {"U32", 0}, {"X4", 2}, {"X8", 3}, {"X16", 4}};
   if (!shifts.contains(operand.suffix)) refuse("the address form ." + operand.suffix);
   address.shift = shifts.at(operand.suffix);
+  if (wide && address.shift != 0) refuse("a scaled global address");
   return address;
 }
 

@@ -14,6 +14,8 @@ HWY_BEFORE_NAMESPACE();
 namespace ww::emulator::HWY_NAMESPACE {
 namespace {
 
+constexpr uint8_t kTowardsZero = 3;
+
 /// Takes the direction in which to round to a whole number, which `rint` then follows.
 void take_direction(Decoder& d) {
   d.step.rounding = static_cast<uint8_t>(d.choose({"ROUND", "FLOOR", "CEIL", "TRUNC"}).value_or(0));
@@ -62,7 +64,7 @@ void i2f(Decoder& d) {
   });
 }
 
-/// Saturates. A NaN gives 0 from float to a word, and otherwise only the top bit.
+/// Truncates and saturates. A NaN gives 0 from float to a word, and otherwise only the top bit.
 template <typename Integer, typename Real>
 HWY_INLINE Integer to_integer(Real value) {
   using Limits = std::numeric_limits<Integer>;
@@ -70,10 +72,9 @@ HWY_INLINE Integer to_integer(Real value) {
   constexpr Integer kNan = sizeof(Real) == 4 && sizeof(Integer) == 4 ? 0 : kTopBit;
   constexpr auto kLowest = static_cast<Real>(Limits::min());
   constexpr Real kBeyond = Real{2} * static_cast<Real>(U64{1} << (Limits::digits - 1));
-  const Real whole = to_whole(value);
-  const Real in_range = whole > kLowest ? whole : kLowest;
+  const Real in_range = value > kLowest ? value : kLowest;
   const auto converted = static_cast<Integer>(in_range < kBeyond ? in_range : 0);
-  const Integer saturated = whole >= kBeyond ? Limits::max() : converted;
+  const Integer saturated = value >= kBeyond ? Limits::max() : converted;
   return std::isnan(value) ? kNan : saturated;
 }
 
@@ -83,8 +84,15 @@ void f2i(Decoder& d) {
   d.fix(d.take("FTZ") ? 1 : 0);
   const bool from_double = d.take("F64");
   by_integer_type(d, [&]<typename Integer>(Integer) {
-    if (from_double) return define(d, [](double a) { return to_integer<Integer>(a); });
-    define(d, [](float a, Fixed ftz) { return to_integer<Integer>(flush_if(ftz, a)); });
+    if (from_double) return define(d, [](double a) { return to_integer<Integer>(to_whole(a)); });
+    if constexpr (sizeof(Integer) == sizeof(U32)) {
+      // A C cast needs no change of the host's rounding mode, which is slow.
+      if (d.step.rounding == kTowardsZero) {
+        d.step.rounding = 0;
+        return define(d, [](float a) { return to_integer<Integer>(a); });
+      }
+    }
+    define(d, [](float a, Fixed ftz) { return to_integer<Integer>(to_whole(flush_if(ftz, a))); });
   });
 }
 

@@ -79,8 +79,9 @@ void fsel(Decoder& d) {
 }
 
 void fsetp(Decoder& d) {
-  d.fix(take_orderings(d));
-  if (!d.take("FTZ")) return define_comparison(d, [](float a, float b, Fixed test) { return satisfies(a, b, test); });
+  const U32 orderings = take_orderings(d);
+  if (!d.take("FTZ")) return define_plain_comparison<float>(d, orderings);
+  d.fix(orderings);
   define_comparison(
       d, [](float a, float b, Fixed test) { return satisfies(flush_subnormal(a), flush_subnormal(b), test); });
 }

@@ -12,6 +12,10 @@ HWY_BEFORE_NAMESPACE();
 namespace ww::emulator::HWY_NAMESPACE {
 namespace {
 
+bool is_zero_register(const sass::Operand& operand) {
+  return operand.kind == Decoder::Kind::reg && operand.index == sass::kZeroRegister && !operand.inverted;
+}
+
 /// Adds `term` to `sum`, and counts the carry.
 HWY_INLINE void add_with_carry(U32& sum, U32& carries, U32 term) {
   sum += term;
@@ -27,6 +31,11 @@ void iadd3(Decoder& d) {
     d.remove(1);
     if (!extended) return define(d, [](U32 a, U32 b, U32 c) { return a + b + c; });
     return define(d, [](U32 a, U32 b, U32 c, bool p, bool q) { return a + b + c - all_if(p) - all_if(q); });
+  }
+  const bool negates = std::ranges::any_of(d.operands, &sass::Operand::negated);
+  if (!extended && !second_carry && !negates && is_zero_register(d.at(5))) {  // The lower half of a 64-bit sum.
+    d.remove(2);
+    return define(d, [](U32 a, U32 b, U32 /*zero*/) { return std::tuple(a + b, a + b < b); });
   }
   // The two carries are only ever added up, so it does not matter which addition sets which.
   static constexpr auto kSum = [](U32 a, U32 b, U32 c, U32 carried_in) {
@@ -109,10 +118,6 @@ void wide_imad(Decoder& d) {
   });
 }
 
-bool is_zero_register(const sass::Operand& operand) {
-  return operand.kind == Decoder::Kind::reg && operand.index == sass::kZeroRegister && !operand.inverted;
-}
-
 void imad(Decoder& d) {
   if (d.take("WIDE")) return by_signedness(d, [&]<typename T>(T) { wide_imad<T, U64>(d); });
   if (d.take("HI")) return by_signedness(d, [&]<typename T>(T) { wide_imad<T, U32>(d); });
@@ -141,6 +146,22 @@ void lea(Decoder& d) {
     d.fix(d.remove_integer(3) % 32);
     return define(d, [](U32 a, U32 b, Fixed shift) { return (a << shift.value) + b; });
   }
+  // The two halves of a 64-bit address.
+  const bool has_sign = std::ranges::any_of(d.operands, &sass::Operand::negated) || d.at(2).inverted;
+  if (!high && !extended && !has_sign) {
+    d.fix(d.remove_integer(4) % 32);
+    return define(d, [](U32 a, U32 b, Fixed shift) {
+      const U32 sum = (a << shift.value) + b;
+      return std::tuple(sum, sum < b);
+    });
+  }
+  if (high && extended && !sign_extends && !carries && !has_sign) {
+    d.remove(1);
+    d.fix(d.remove_integer(4) % 32);
+    return define(d, [](U32 low, U32 b, U32 upper, bool carry, Fixed shift) {
+      return funnel_left(low, upper, shift.value) + b - all_if(carry);
+    });
+  }
   const U32 ones = d.defer_negations();
   const bool inverts = std::exchange(d.at(2).inverted, false);
   if (!high || sign_extends) d.insert(4, sass::Operand(d.at(2)));
@@ -164,9 +185,10 @@ void lea(Decoder& d) {
 
 void isetp(Decoder& d) {
   const bool extended = d.take("EX");
-  d.fix(take_orderings(d));
+  const U32 orderings = take_orderings(d);
   by_signedness(d, [&]<typename T>(T) {
-    if (!extended) return define_comparison(d, [](T a, T b, Fixed test) { return satisfies(a, b, test); });
+    if (!extended) return define_plain_comparison<T>(d, orderings);
+    d.fix(orderings);
     define_comparison(d, [](T a, T b, bool by_low_words, Fixed test) {
       return (all_if(a == b) & all_if(by_low_words)) != 0 || (all_if(a != b) & all_if(satisfies(a, b, test))) != 0;
     });

@@ -118,13 +118,17 @@ HWY_INLINE void keep_result(const Step& step, const Context& context, Mask lanes
 
 /// Puts the negated, inverted and absolute sources where `Step::inputs` finds them.
 HWY_NOINLINE inline void change_sources(const Step& step, Context& context) {
-  using enum Source::Change;
+  struct Recipe {
+    U32 keep;
+    U32 flip;
+    U32 add;
+  };
+  // In the order of Source::Change.
+  static constexpr std::array<Recipe, 6> kRecipes = {
+      {{~0U, 0, 0}, {~0U, ~0U, 1}, {~0U, ~0U, 0}, {~0U, kSignBit, 0}, {~kSignBit, 0, 0}, {~kSignBit, kSignBit, 0}}};
   for (Mask left = step.changed_sources; left != 0; left &= left - 1) {
     const int index = std::countr_zero(left);
-    const Source::Change change = step.sources[index].change;
-    const U32 keep = change == clear_sign || change == set_sign ? ~kSignBit : ~0U;
-    const U32 flip = all_if(change == negate || change == invert) | (change == clear_sign ? 0 : kSignBit);
-    const U32 add = change == negate ? 1 : 0;
+    const auto [keep, flip, add] = kRecipes[static_cast<size_t>(step.sources[index].change)];
     const Row& row = *context.rows(step.sources[index]);
     Row& changed = context.scratch[index];
 #pragma GCC ivdep
@@ -317,13 +321,16 @@ void define(Decoder& decoder, Meaning /*meaning*/) {
   LanewiseOf<Meaning>::decode(decoder);
 }
 
+/// Which of a comparison's fixed values is all ones if its test is to be inverted.
+constexpr size_t kInversion = 2;
+
 template <typename Tester>
 HWY_NOINLINE HWY_FLATTEN void run_comparison(const Step& step, Context& context, Mask lanes) {
   Cursor cursor{step, context};
   Lanes<bool>::Output output(cursor, lanes);
   Tester::evaluate(cursor, output);
   const Mask other = context.predicate(step.predicates.back());
-  const Mask test = compress(output.row);
+  const Mask test = compress(output.row) ^ step.fixed[kInversion];
   const auto combine = [&](Mask value) {
     if (step.fixed.back() == 0) return value & other;
     return step.fixed.back() == 1 ? value | other : value ^ other;
@@ -357,6 +364,25 @@ HWY_INLINE bool satisfies(T a, T b, Fixed orderings) {
   U32 ordering = (all_if(a < b) & 1) | (all_if(a == b) & 2) | (all_if(a > b) & 4);
   if constexpr (std::is_floating_point_v<T>) ordering |= all_if(ordering == 0) & 8;
   return (ordering & orderings.value) != 0;
+}
+
+/// Defines the comparison of two T. Most are one of the host's three, or its inverse.
+template <typename T>
+void define_plain_comparison(Decoder& decoder, U32 orderings) {
+  constexpr U32 kEvery = std::is_floating_point_v<T> ? 15 : 7;
+  const auto is = [&](U32 single) {
+    decoder.step.fixed[kInversion] = all_if(orderings == (kEvery ^ single));
+    return orderings == single || orderings == (kEvery ^ single);
+  };
+  if (is(1)) return define_comparison(decoder, [](T a, T b) { return a < b; });
+  if (is(2)) return define_comparison(decoder, [](T a, T b) { return a == b; });
+  if (is(4)) return define_comparison(decoder, [](T a, T b) { return a > b; });
+  if constexpr (std::is_floating_point_v<T>) {
+    decoder.fix(orderings);
+    define_comparison(decoder, [](T a, T b, Fixed test) { return satisfies(a, b, test); });
+  } else {
+    Decoder::refuse("this comparison");
+  }
 }
 
 /// Calls `define_for` with a value of the signed or the unsigned word, as the modifiers say.

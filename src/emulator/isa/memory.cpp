@@ -1,4 +1,8 @@
 // Loads and stores, in every space.
+//
+// A warp's addresses nearly always lie in one buffer, which is found once. Within it, a vector of lanes that reads one
+// word or a run of words takes one check and one move. Lanes that fall outside it go through `locate`, which reports
+// what is wrong.
 
 #include <fmt/format.h>
 #include <cstring>
@@ -17,116 +21,119 @@ namespace {
 
 using Kind = Access::Kind;
 
-/// A warp's access that lies within one piece of host memory, and has been checked as a whole.
+constexpr Mask kWholeVector = kAllLanes >> (kLanes - kVectorLanes);
+
+/// The piece of memory that a warp accesses. A lane's byte in it is `origin` plus its position.
 struct Window {
-  Row offsets;       ///< From `start`, and signed. Zero for inactive lanes.
-  std::byte* start;  ///< What the first active lane accesses.
+  std::byte* data = nullptr;
+  U64 size = 0;
+  U64 origin = 0;
 
-  HWY_INLINE std::byte* place(int lane) const { return start + static_cast<I32>(offsets[lane]); }
-};
-
-/// How many bytes the other lanes' addresses may lie below and above the first one's.
-struct Room {
-  U64 below;
-  U64 above;
-};
-
-/// Fills in the offsets. Says whether each is aligned and within `room`, and the lanes' upper words are alike.
-HWY_INLINE bool measure(const Step& step, const Context& context, Mask lanes, Room room, Window& window) {
-  const Address& address = step.access.address;
-  const Row& low = *context.rows(address.base[0]);
-  const Row& high = *context.rows(address.base[1]);
-  const int leader = std::countr_zero(lanes);
-  const auto below = static_cast<U32>(std::min<U64>(room.below, INT32_MAX));
-  const auto above = static_cast<U32>(std::min<U64>(room.above, INT32_MAX));
-  auto farthest = hn::Zero(kWords);
-  auto all_offsets = hn::Zero(kWords);
-  auto wrong = hn::Zero(kWords);
-#pragma GCC unroll 8
-  for (int first = 0; first < kLanes; first += kVectorLanes) {
-    auto offsets = hn::Sub(hn::Load(kWords, &low[first]), hn::Set(kWords, low[leader]));
-    auto differences = hn::Xor(hn::Load(kWords, &high[first]), hn::Set(kWords, high[leader]));
-    if (lanes != kAllLanes || address.shift != 0) [[unlikely]] {
-      offsets = hn::IfThenElseZero(vector_mask(lanes, first), hn::ShiftLeftSame(offsets, address.shift));
-      differences = hn::IfThenElseZero(vector_mask(lanes, first), differences);
+  /// Where `kCount` elements of `kBytes` are, or null unless they are aligned and inside.
+  template <U64 kBytes, U64 kCount = 1>
+  HWY_INLINE std::byte* find(U32 position) const {
+    const U64 offset = origin + position;
+    // Rotating turns misaligned offsets into huge ones.
+    const U64 index = std::rotr(offset, std::countr_zero(kBytes));
+    if (index >= size / kBytes || index + (kCount - 1) >= size / kBytes) [[unlikely]] {
+      return nullptr;
     }
-    hn::Store(offsets, kWords, &window.offsets[first]);
-    farthest = hn::Max(farthest, hn::Add(offsets, hn::Set(kWords, below)));
-    all_offsets = hn::Or(all_offsets, offsets);
-    wrong = hn::Or(wrong, differences);
+    HWY_ASSUME(data != nullptr);
+    return data + offset;
   }
-  const auto limit = hn::Set(kWords, below + above);
-  wrong = hn::Or(wrong, hn::Xor(hn::Max(farthest, limit), limit));
-  wrong = hn::Or(wrong, hn::And(all_offsets, hn::Set(kWords, step.access.bytes - 1U)));
-  return hn::AllBits0(kWords, wrong);
+};
+
+/// Whether the active lanes all hold `value`.
+HWY_INLINE bool all_hold(const Row& row, U32 value, Mask lanes) {
+  auto same = hn::SetMask(kWords, true);
+  for (int first = 0; first < kLanes; first += kVectorLanes) {
+    same = hn::And(same, hn::Eq(hn::Load(kWords, &row[first]), hn::Set(kWords, value)));
+  }
+  if (hn::AllTrue(kWords, same)) [[likely]] {
+    return true;
+  }
+  Row differs;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    differs[lane] = all_if(row[lane] != value);
+  }
+  return (compress(differs) & lanes) == 0;
 }
 
-HWY_NOINLINE void touch_pages(Allocation& buffer, U64 start, const Row& offsets) {
-  I32 lowest = 0;
-  I32 highest = 0;
-  for (const U32 offset : offsets) {
-    lowest = std::min(lowest, static_cast<I32>(offset));
-    highest = std::max(highest, static_cast<I32>(offset));
+HWY_NOINLINE void touch_pages(Allocation& buffer, U64 origin, const Row& positions, Mask lanes) {
+  const auto touch = [&](U32 position) {
+    if (origin + position < buffer.size()) buffer.touch(origin + position);
+  };
+  U32 lowest = ~0U;
+  U32 highest = 0;
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const U32 active = all_if((lanes & kLaneBits[lane]) != 0);
+    lowest = std::min(lowest, positions[lane] | ~active);
+    highest = std::max(highest, positions[lane] & active);
   }
-  if (I64{highest} - lowest <= I64{Allocation::kPageBytes}) {
-    buffer.touch(start + lowest);
-    buffer.touch(start + highest);
+  const bool inside = origin + lowest < buffer.size() && origin + highest < buffer.size();
+  if (inside && highest - lowest <= Allocation::kPageBytes) {
+    touch(lowest);
+    touch(highest);
     return;
   }
-  for (const U32 offset : offsets) {
-    buffer.touch(start + static_cast<I32>(offset));
-  }
+  for_each_lane(lanes, [&](int lane) { touch(positions[lane]); });
 }
 
-/// Gives false for an access that is wrong, or merely unusual, which then goes lane by lane.
-HWY_INLINE bool find_window(const Step& step, Context& context, Mask lanes, Window& window) {
-  const Address& address = step.access.address;
+/// Empty if the lanes' upper words differ, or they are in no buffer.
+HWY_INLINE Window global_window(const Address& address, const Context& context, Mask lanes, Row& positions) {
   const int leader = std::countr_zero(lanes);
-  const auto word = [&](Source source) { return (*context.rows(source))[leader]; };
-  const U32 base = word(address.base[0]);
-  const U64 bytes = step.access.bytes;
-  const Space space = step.access.space;
+  const Row& low = *context.rows(address.base[0]);
+  const Row& high = *context.rows(address.base[1]);
+  write(positions, low, kAllLanes);
+  const U64 upper = high[leader] + (*context.rows(address.uniform[1]))[0];
+  const U64 origin = (upper << 32 | (*context.rows(address.uniform[0]))[0]) + static_cast<U64>(I64{address.offset});
+  Allocation* buffer = context.memory.near(origin + low[leader]);
+  if (buffer == nullptr || !all_hold(high, high[leader], lanes)) return {};
+  if (!buffer->is_complete()) [[unlikely]] {
+    touch_pages(*buffer, origin - buffer->address(), low, lanes);
+  }
+  return {buffer->data(), buffer->size(), origin - buffer->address()};
+}
 
-  Allocation* buffer = nullptr;
-  std::span<std::byte> memory;
-  U64 start = (base << address.shift) + word(address.uniform[0]) + static_cast<U32>(address.offset);
-  Room room = {INT32_MAX, INT32_MAX};
-  if (space == Space::global || space == Space::generic) {
-    const U64 upper = U64{word(address.base[1]) + word(address.uniform[1])} << 32;
-    const U64 whole = upper + base + word(address.uniform[0]) + static_cast<U64>(I64{address.offset});
-    buffer = context.memory.near(whole);
-    if (buffer == nullptr || address.shift != 0) return false;
-    memory = {buffer->data(), buffer->size()};
-    start = whole - buffer->address();
-    room = {base, ~base};  // Offsets are taken from the lower words alone, which must not wrap.
-  } else if (space == Space::shared) {
-    memory = std::span(context.shared).subspan(context.shared_start);
-    start -= context.shared_start;
-  } else if (space == Space::local) {
-    memory = {context.warp->local.data(), context.memory.stack_bytes()};
-  } else {
+/// For the spaces whose addresses have 32 bits.
+HWY_INLINE Window narrow_window(const Step& step, Context& context, Row& positions) {
+  const Address& address = step.access.address;
+  const Row& base = *context.rows(address.base[0]);
+  const U32 displacement = (*context.rows(address.uniform[0]))[0] + static_cast<U32>(address.offset);
+  for (int lane = 0; lane < kLanes; ++lane) {
+    positions[lane] = (base[lane] << address.shift) + displacement;
+  }
+  if (step.access.space == Space::shared) {
+    const U64 start = context.shared_start;
+    return {context.shared.data() + start, context.shared.size() - start, -start};
+  }
+  if (step.access.space == Space::constant) {
     const std::string& bank = context.memory.constant_bank(static_cast<int>(step.fixed[0]));
-    memory = std::as_writable_bytes(std::span(const_cast<char*>(bank.data()), bank.size()));  // It is only read.
+    return {reinterpret_cast<std::byte*>(const_cast<char*>(bank.data())), bank.size()};  // It is only read.
   }
+  const U32 stack = context.memory.stack_bytes();
+  for (int lane = 0; lane < kLanes; ++lane) {
+    positions[lane] = (positions[lane] + static_cast<U32>(lane) * stack) | all_if(positions[lane] >= stack);
+  }
+  return {context.warp->local.data(), context.warp->local.size()};
+}
 
-  if (start > memory.size() || start + bytes > memory.size() || (start & (bytes - 1)) != 0) return false;
-  room = {std::min(room.below, start), std::min(room.above, memory.size() - bytes - start)};
-  if (!measure(step, context, lanes, room, window)) return false;
-  window.start = memory.data() + start;
-  if (buffer != nullptr && !buffer->is_complete()) touch_pages(*buffer, start, window.offsets);
-  if (space == Space::local) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      window.offsets[lane] += static_cast<U32>(lane) * static_cast<U32>(memory.size());
-    }
-  }
-  return true;
+HWY_INLINE Window window_of(const Step& step, Context& context, Mask lanes, Row& positions) {
+  const bool wide = step.access.space == Space::global || step.access.space == Space::generic;
+  return wide ? global_window(step.access.address, context, lanes, positions) : narrow_window(step, context, positions);
 }
 
 /// Whether each lane of the vector at `first` is `stride` bytes beyond the one before.
-HWY_INLINE bool has_stride(const Window& window, int first, U32 stride) {
+HWY_INLINE bool has_stride(const Row& positions, int first, U32 stride) {
   const auto steps = hn::Mul(hn::Iota(kWords, 0), hn::Set(kWords, stride));
-  const auto expected = hn::Add(hn::Set(kWords, window.offsets[first]), steps);
-  return hn::AllTrue(kWords, hn::Eq(hn::Load(kWords, &window.offsets[first]), expected));
+  const auto expected = hn::Add(hn::Set(kWords, positions[first]), steps);
+  return hn::AllTrue(kWords, hn::Eq(hn::Load(kWords, &positions[first]), expected));
+}
+
+/// The words that the vector at `first` accesses, if they are a run.
+HWY_INLINE U32* find_run(const Window& window, const Row& positions, int first) {
+  if (!has_stride(positions, first, sizeof(U32))) return nullptr;
+  return reinterpret_cast<U32*>(window.find<sizeof(U32), kVectorLanes>(positions[first]));
 }
 
 /// A narrow Element is extended to a word.
@@ -160,34 +167,41 @@ HWY_NOINLINE void load_lane_by_lane(const Step& step, Context& context, Mask lan
   });
 }
 
-/// Loads the lanes of the vector at `first`. Few warps use one address or one run of them, but many vectors do.
+/// Loads the vector at `first` if it reads one element or a run of words, and says whether it did.
 template <typename Element, int kWordCount>
-HWY_INLINE void load_vector(const Window& window, int first, Row* result) {
-  const std::byte* place = window.place(first);
-  if (has_stride(window, first, 0)) {
-    for (int word = 0; word < kWordCount; ++word) {
+HWY_INLINE bool load_vector(const Window& window, const Row& positions, int first, Row* result) {
+  constexpr U64 kBytes = sizeof(Element) * kWordCount;
+  if (has_stride(positions, first, 0)) {
+    const std::byte* place = window.find<kBytes>(positions[first]);
+    for (int word = 0; place != nullptr && word < kWordCount; ++word) {
       hn::Store(hn::Set(kWords, word_at<Element>(place, word)), kWords, &result[word][first]);
     }
-  } else if (sizeof(Element) * kWordCount == sizeof(U32) && has_stride(window, first, sizeof(U32))) {
-    hn::Store(hn::LoadU(kWords, reinterpret_cast<const U32*>(place)), kWords, &result[0][first]);
-  } else {
-    for (int lane = first; lane < first + kVectorLanes; ++lane) {
-      for (int word = 0; word < kWordCount; ++word) {
-        result[word][lane] = word_at<Element>(window.place(lane), word);
-      }
-    }
+    return place != nullptr;
   }
+  const U32* run = kBytes == sizeof(U32) ? find_run(window, positions, first) : nullptr;
+  if (run != nullptr) hn::Store(hn::LoadU(kWords, run), kWords, &result[0][first]);
+  return run != nullptr;
 }
 
 template <typename Element, int kWordCount>
 void load(const Step& step, Context& context, Mask lanes) {
-  Window window;
-  if (!find_window(step, context, lanes, window)) return load_lane_by_lane<Element, kWordCount>(step, context, lanes);
-  Row* result = result_place(step, context, lanes);
+  Row positions;
+  const Window window = window_of(step, context, lanes, positions);
+  Row* result = context.result_rows(step);
+#pragma GCC unroll 4
   for (int first = 0; first < kLanes; first += kVectorLanes) {
-    load_vector<Element, kWordCount>(window, first, result);
+    const Mask vector = kWholeVector << first;
+    if ((lanes & vector) == vector && load_vector<Element, kWordCount>(window, positions, first, result))
+      lanes ^= vector;
   }
-  keep_result(step, context, lanes);
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    const std::byte* place = window.find<sizeof(Element) * kWordCount>(positions[lane]);
+    if (place == nullptr) return load_lane_by_lane<Element, kWordCount>(step, context, lanes);
+    for (int word = 0; word < kWordCount; ++word) {
+      result[word][lane] = word_at<Element>(place, word);
+    }
+  }
 }
 
 template <typename Element, int kWordCount>
@@ -206,23 +220,25 @@ HWY_NOINLINE void store_lane_by_lane(const Step& step, Context& context, Mask la
   });
 }
 
+/// Where lanes collide, the last one wins.
 template <typename Element, int kWordCount>
 void store(const Step& step, Context& context, Mask lanes) {
-  constexpr Mask kWholeVector = kAllLanes >> (kLanes - kVectorLanes);
-  Window window;
-  if (!find_window(step, context, lanes, window)) return store_lane_by_lane<Element, kWordCount>(step, context, lanes);
+  constexpr U64 kBytes = sizeof(Element) * kWordCount;
+  Row positions;
+  const Window window = window_of(step, context, lanes, positions);
   const Row* values = context.rows(step.sources[0]);
-  for (int first = 0; first < kLanes; first += kVectorLanes) {
-    const Mask active = lanes >> first & kWholeVector;
-    if (sizeof(Element) * kWordCount == sizeof(U32) && active == kWholeVector &&
-        has_stride(window, first, sizeof(U32))) {
-      hn::StoreU(hn::Load(kWords, &values[0][first]), kWords, reinterpret_cast<U32*>(window.place(first)));
-      continue;
-    }
-    for (Mask left = active << first; left != 0; left &= left - 1) {
-      const int lane = std::countr_zero(left);
-      store_lane<Element, kWordCount>(window.place(lane), values, lane);
-    }
+  for (int first = 0; kBytes == sizeof(U32) && first < kLanes; first += kVectorLanes) {
+    const Mask vector = kWholeVector << first;
+    U32* run = (lanes & vector) == vector ? find_run(window, positions, first) : nullptr;
+    if (run == nullptr) break;
+    hn::StoreU(hn::Load(kWords, &values[0][first]), kWords, run);
+    lanes ^= vector;
+  }
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const int lane = std::countr_zero(lanes);
+    std::byte* place = window.find<kBytes>(positions[lane]);
+    if (place == nullptr) return store_lane_by_lane<Element, kWordCount>(step, context, lanes);
+    store_lane<Element, kWordCount>(place, values, lane);
   }
 }
 

@@ -2,16 +2,13 @@
 
 namespace ww::emulator {
 
-const OpcodeTable& opcode_table() {
-  static const OpcodeTable kTable = [] {
-    OpcodeTable table;
-    for (const auto group : {integer_opcodes, logic_opcodes, floating_opcodes, half_opcodes, conversion_opcodes,
-                             memory_opcodes, atomic_opcodes, warp_opcodes, tensor_opcodes, control_opcodes}) {
-      table.merge(group());
-    }
-    return table;
-  }();
-  return kTable;
+OpcodeTable opcode_table() {
+  OpcodeTable table;
+  for (const auto group : {integer_opcodes, logic_opcodes, floating_opcodes, half_opcodes, conversion_opcodes,
+                           memory_opcodes, atomic_opcodes, warp_opcodes, tensor_opcodes, control_opcodes}) {
+    table.merge(group());
+  }
+  return table;
 }
 
 }  // namespace ww::emulator

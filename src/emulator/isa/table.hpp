@@ -11,7 +11,7 @@ class Decoder;
 using OpcodeTable = std::map<std::string, void (*)(Decoder&)>;
 
 /// The definitions, compiled for the widest vectors that this processor has.
-const OpcodeTable& opcode_table();
+OpcodeTable opcode_table();
 
 OpcodeTable integer_opcodes();
 OpcodeTable logic_opcodes();
