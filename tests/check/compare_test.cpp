@@ -40,14 +40,14 @@ constexpr uint32_t kElements = 64 * 1001 - 5;
 constexpr Options kSmallBudget = {.warp_instructions = 6000};
 
 Launch launch_of(const std::string& kernel, uint32_t blocks, uint32_t elements = kElements) {
-  static const test::Workspace workspace;
-  LaunchFile file = workspace.launch(kSource, fmt::format(R"(
+  static const test::Workspace kWorkspace;
+  LaunchFile file = kWorkspace.launch(kSource, fmt::format(R"(
       "grid": [{0}, 1, 1], "block": [64, 1, 1],
       "args": [{{"name": "n", "type": "i32", "value": {1}}},
                {{"name": "in", "type": "f32", "count": {2}, "fill": {{"kind": "uniform", "low": 1, "high": 2, "seed": 1}}}},
                {{"name": "out", "type": "f32", "count": {1}, "output": true}},
                {{"name": "marks", "type": "i32", "count": 4096, "fill": {{"kind": "ramp"}}}}])",
-                                                          blocks, elements, elements + 2));
+                                                           blocks, elements, elements + 2));
   file.kernel = kernel;
   if (kernel == "with_scalar") {
     file.args.push_back(file.args[0]);
