@@ -1,0 +1,58 @@
+#include "tune/search.hpp"
+
+#include <thread>
+
+#include "base/parallel.hpp"
+#include "support/workspace.hpp"
+#include "tune/moves.hpp"
+
+namespace ww::test {
+namespace {
+
+tune::Tuning tune_launch(const LaunchFile& file, size_t candidates) {
+  Progress silent(false);
+  return tune::search(prepare_launch(file, 90), load_machine("h200"), {.candidates = candidates}, silent);
+}
+
+TEST(Search, TheBottleneckChoosesTheFirstMove) {
+  const Workspace workspace;
+  const tune::Tuning tuning = tune_launch(read_launch_file(workspace.write_case("transpose/large/plain")), 4);
+  ASSERT_FALSE(tuning.advances.empty());
+  EXPECT_EQ(tuning.advances.front().bottleneck, model::Resource::l2_bandwidth);
+  EXPECT_EQ(tuning.advances.front().move, name_of(tune::Move::reshape));
+  // The H200's records of this kernel are fastest with blocks 4 or 8 threads wide.
+  EXPECT_LE(tuning.launch.file.block.x, 8);
+  EXPECT_EQ(recipe_of(tuning.variant).steps.size(), 1) << "promises that do not pay are dropped";
+}
+
+TEST(Search, AFasterCandidateWithOtherResultsIsRejected) {
+  const Workspace workspace;
+  // The kernel races: within each pair of warps, the second reads what the first has written.
+  const LaunchFile file =
+      workspace.launch(R"(__global__ void kernel(int* p) {
+      int i = blockIdx.x * blockDim.x + threadIdx.x;
+      p[i] = p[i ^ 32] + 1;
+    })",
+                       R"("grid": 40000, "block": 32, "args": [{"name": "p", "type": "i32", "count": 1280000}])");
+  limit_threads(1);
+  const tune::Tuning tuning = tune_launch(file, 3);
+  limit_threads(std::thread::hardware_concurrency());
+  EXPECT_FALSE(tuning.rejections.empty());
+  EXPECT_EQ(to_string(recipe_of(tuning.variant)), "none");
+  EXPECT_EQ(tuning.after.prediction.time_us, tuning.before.prediction.time_us);
+}
+
+TEST(Verifier, ThePinsThatItFindsAreTheCompilersOwnChoice) {
+  const Workspace workspace;
+  tune::Verifier verifier(prepare_launch(read_launch_file(workspace.write_case("gemm/small/plain")), 90),
+                          emulator::kDefaultInstructionLimit, nullptr);
+  rewrite::Recipe pins = verifier.find_pins();
+  ASSERT_EQ(pins.steps.size(), 1);
+  EXPECT_TRUE(verifier.verify(pins).passed());
+  rewrite::Side& side = std::get<rewrite::PinFma>(pins.steps[0]).fused;
+  side = side == rewrite::Side::left ? rewrite::Side::right : rewrite::Side::left;
+  EXPECT_FALSE(verifier.verify(pins).passed());
+}
+
+}  // namespace
+}  // namespace ww::test
