@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "model/sampling/sample.hpp"
-#include "model/timing/footprint.hpp"
+#include "model/timing/sharing.hpp"
 #include "model/timing/tally.hpp"
 
 namespace ww::model {

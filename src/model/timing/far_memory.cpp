@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "model/timing/footprint.hpp"
+
 namespace ww::model {
 namespace {
 

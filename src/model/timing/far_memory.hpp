@@ -3,8 +3,8 @@
 #include <unordered_map>
 
 #include "model/timing/cache.hpp"
-#include "model/timing/footprint.hpp"
 #include "model/timing/server.hpp"
+#include "model/timing/sharing.hpp"
 #include "model/timing/tally.hpp"
 
 namespace ww::model {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "model/timing/footprint.hpp"
+#include "model/timing/sharing.hpp"
 #include "model/timing/tally.hpp"
 
 namespace ww::model {
