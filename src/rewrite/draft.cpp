@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.hpp"
 #include "rewrite/tree/summary.hpp"
@@ -23,6 +24,18 @@ void Draft::set_kernel(const NodePtr& replacement) {
 
 void Draft::assume(const std::string& sentence) {
   if (std::ranges::find(assumptions, sentence) == assumptions.end()) assumptions.push_back(sentence);
+}
+
+void Draft::assume_macro_types() {
+  static const std::set<std::string> kTypes = {"char",  "short",  "int",  "long",   "unsigned",
+                                               "float", "double", "half", "__half", "__nv_bfloat16"};
+  walk(kernel(), [&](const NodePtr& node) {
+    for (const Part& part : node->parts) {
+      const MacroUse* macro = part.token.macro.get();
+      if (macro == nullptr || macro->tokens.size() != 1 || !kTypes.contains(part.token.text)) continue;
+      assume(fmt::format("`{}` stays `{}`, which new code may spell out.", macro->text, part.token.text));
+    }
+  });
 }
 
 void Draft::refuse(int line, const std::string& reason, const std::string& fix) const {

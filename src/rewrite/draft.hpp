@@ -29,6 +29,8 @@ struct Draft {
   NodePtr kernel() const;
   void set_kernel(const NodePtr& replacement);
   void assume(const std::string& sentence);
+  /// For a step that writes types out, and so fixes those that the kernel gets from macros.
+  void assume_macro_types();
 
   /// Throws Unsupported.
   [[noreturn]] void refuse(int line, const std::string& reason, const std::string& fix = "") const;

@@ -23,9 +23,21 @@ uint64_t tile_threads(const Mapping& mapping, int axis) {
 }
 
 /// Sets one axis of `box` to the blocks, of `size` threads each, that hold the threads in [begin, end).
-void cover(BlockBox& box, int axis, uint64_t begin, uint64_t end, uint64_t size, uint64_t grid) {
+void cover(check::BlockBox& box, int axis, uint64_t begin, uint64_t end, uint64_t size, uint64_t grid) {
   box.first[axis] = static_cast<uint32_t>(begin / size);
   box.count[axis] = static_cast<uint32_t>(std::min(ceil_div(end, size), grid) - begin / size);
+}
+
+check::Tile tile_at(const Draft& draft, Dim3 position) {
+  check::Tile tile;
+  for (int axis = 0; axis < 3; ++axis) {
+    const uint64_t begin = position[axis] * tile_threads(draft.mapping, axis);
+    const uint64_t end = begin + tile_threads(draft.mapping, axis);
+    cover(tile.original, axis, begin, end, draft.launch->block[axis], draft.launch->grid[axis]);
+    cover(tile.rewritten, axis, begin, end, draft.mapping.span(axis),
+          new_grid_size(draft.mapping, *draft.launch, axis));
+  }
+  return tile;
 }
 
 }  // namespace
@@ -123,37 +135,14 @@ std::vector<std::string> host_changes(const Variant& variant) {
   return changes;
 }
 
-Dim3 tile_count(const Variant& variant) {
+check::Tiling tiling_of(const Variant& variant) {
   const Draft& draft = variant.draft();
   Dim3 count;
   for (int axis = 0; axis < 3; ++axis) {
     const uint64_t threads = uint64_t{draft.launch->grid[axis]} * draft.launch->block[axis];
     count[axis] = static_cast<uint32_t>(ceil_div(threads, tile_threads(draft.mapping, axis)));
   }
-  return count;
-}
-
-Tile tile_at(const Variant& variant, Dim3 position) {
-  const Draft& draft = variant.draft();
-  Tile tile;
-  for (int axis = 0; axis < 3; ++axis) {
-    const uint64_t begin = position[axis] * tile_threads(draft.mapping, axis);
-    const uint64_t end = begin + tile_threads(draft.mapping, axis);
-    cover(tile.original, axis, begin, end, draft.launch->block[axis], draft.launch->grid[axis]);
-    cover(tile.rewritten, axis, begin, end, draft.mapping.span(axis),
-          new_grid_size(draft.mapping, *draft.launch, axis));
-  }
-  return tile;
-}
-
-BlockBox original_blocks(const Variant& variant, Dim3 position) {
-  const Draft& draft = variant.draft();
-  BlockBox box;
-  for (int axis = 0; axis < 3; ++axis) {
-    const uint64_t begin = position[axis] * draft.mapping.span(axis);
-    cover(box, axis, begin, begin + draft.mapping.span(axis), draft.launch->block[axis], draft.launch->grid[axis]);
-  }
-  return box;
+  return {count, [variant](Dim3 position) { return tile_at(variant.draft(), position); }};
 }
 
 KernelFacts facts_of(const Variant& variant) {

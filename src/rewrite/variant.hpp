@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "check/tiling.hpp"
 #include "launch/launch_file.hpp"
 #include "rewrite/recipe.hpp"
 
@@ -46,24 +47,8 @@ std::vector<std::string> preconditions(const Variant& variant);
 /// What the host must change where it launches the kernel, in terms of its old `grid`, `block` and `shared_bytes`.
 std::vector<std::string> host_changes(const Variant& variant);
 
-/// The blocks from `first` up to, and not including, `first + count` on each axis.
-struct BlockBox {
-  Dim3 first{0, 0, 0};
-  Dim3 count;
-};
-
-/// Blocks of the original launch and of the new one that run exactly the same original threads.
-struct Tile {
-  BlockBox original;
-  BlockBox rewritten;
-};
-
-/// Both grids are cut into this many tiles, which are as small as they can be.
-Dim3 tile_count(const Variant& variant);
-/// `position` is below `tile_count` on each axis. The last tile on an axis may be smaller than the others.
-Tile tile_at(const Variant& variant, Dim3 position);
-/// The original blocks of whose work the new block at `position` does some.
-BlockBox original_blocks(const Variant& variant, Dim3 position);
+/// Both grids, cut into tiles that are as small as they can be. The last on an axis may be smaller than the others.
+check::Tiling tiling_of(const Variant& variant);
 
 struct LoopFacts {
   int line = 0;

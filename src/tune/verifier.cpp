@@ -12,14 +12,6 @@ bool is_identical(const check::Comparison& comparison) {
   return comparison.verdict == check::Verdict::identical;
 }
 
-check::Tiling tiling_of(const rewrite::Variant& variant) {
-  const auto tile_at = [variant](Dim3 position) {
-    const rewrite::Tile tile = rewrite::tile_at(variant, position);
-    return check::Tile{{tile.original.first, tile.original.count}, {tile.rewritten.first, tile.rewritten.count}};
-  };
-  return {rewrite::tile_count(variant), tile_at};
-}
-
 /// One side for every line, and then, for a few lines, each mixture.
 std::vector<rewrite::Recipe> possible_pins(const std::vector<int>& lines) {
   using rewrite::PinFma;

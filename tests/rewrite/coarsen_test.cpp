@@ -37,6 +37,53 @@ extern "C" __global__ void kernel(int n, float* in, float* out) {
   EXPECT_TRUE(contains(rewritten(parse_variant(launch), "coarsen(x,2)"), "sum[cx] += in[i[cx] + tap];"));
 }
 
+TEST(Coarsen, TestsBoundsWithTheValuesThatTheySaw) {
+  const Workspace workspace;
+  EXPECT_TRUE(keeps_results(standard_launch(workspace, R"(
+extern "C" __global__ void kernel(int n, float* in, float* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= 300) return;
+  i -= 200;
+  if (i < -190) return;
+  if (i != 7) {
+    int n = i + 200;
+    out[n] = in[n];
+    out[n + 1000] = in[n + 1];
+  }
+})"),
+                            {"coarsen(x,2)"}));
+}
+
+TEST(Coarsen, RefusesAnAddressTakenThroughAnUpdate) {
+  const Workspace workspace;
+  const auto with_pointer = [&](const std::string& value) {
+    return parse_variant(standard_launch(workspace, R"(
+extern "C" __global__ void kernel(int n, float* in, float* out) {
+  int count = 0, other = 0;
+  (void)(other = 1), ++other, other += 2;
+  int* p = )" + value + R"(;
+  *p += threadIdx.x;
+  out[threadIdx.x] = count + other;
+})"));
+  };
+  EXPECT_TRUE(is_refused(with_pointer("&++count"), "coarsen(x,2)", {"kernel.cu:5", "result of an increment"}));
+  EXPECT_TRUE(is_refused(with_pointer("&(count = 1)"), "coarsen(x,2)", {"kernel.cu:5", "result of an assignment"}));
+  EXPECT_TRUE(contains(rewritten(with_pointer("&(++other, count)"), "coarsen(x,2)"), "count[cx]"));
+}
+
+TEST(Coarsen, RefusesALocalThatHidesANameInUse) {
+  const Workspace workspace;
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
+constexpr int limit = 300;
+extern "C" __global__ void kernel(int n, float* in, float* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= limit) return;
+  const int limit = 4000;
+  out[i] = limit;
+})"));
+  EXPECT_TRUE(is_refused(variant, "coarsen(x,2)", {"kernel.cu:5", "`limit`"}));
+}
+
 TEST(Coarsen, HandlesEveryKindOfJump) {
   const Workspace workspace;
   EXPECT_TRUE(keeps_results(standard_launch(workspace, R"(

@@ -69,6 +69,42 @@ TEST(RewriteSource, OutputKeepsTheOwnersText) {
   EXPECT_TRUE(is_refused(variant, "block(256)", {"__launch_bounds__"}));
 }
 
+TEST(RewriteSource, KnowsEveryCacheHint) {
+  const Workspace workspace;
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
+extern "C" __global__ void kernel(int n, float* in, float* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  __stcs(out + i, __ldca(in + i));
+  __stcg(out + i + 1000, __ldlu(in + i) * 0.5);
+  __stwb(out + 4000, 1);
+})"));
+  const std::string text = rewritten(variant, "coarsen(x,2)");
+  EXPECT_TRUE(contains(text, "in_value[cx] = __ldca(in + i[cx]);"));
+}
+
+TEST(RewriteSource, IgnoresWhatClangRejectsInFunctionsThatTheKernelCannotCall) {
+  const Workspace workspace;
+  const std::string source = R"(
+__global__ void other(float* out) { out[0] = known_only_to_nvcc(1); }
+extern "C" __global__ void kernel(int n, float* in, float* out) { out[threadIdx.x] = in[n]; }
+int main() { known_only_to_nvcc(2); }
+)";
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, source));
+  EXPECT_EQ(rewrite::print_source(variant), source);
+  EXPECT_TRUE(contains(rewritten(variant, "restrict"), "float* __restrict__ in"));
+
+  const LaunchFile reached = standard_launch(workspace, R"(
+__device__ float helper() {
+#ifdef __clang__
+  return known_only_to_nvcc;
+#endif
+  return 1;
+}
+extern "C" __global__ void kernel(int n, float* in, float* out) { out[0] = helper(); }
+)");
+  EXPECT_TRUE(fails_with([&] { parse_variant(reached); }, ExitStatus::unsupported, {"kernel.cu:4", "Clang cannot"}));
+}
+
 TEST(RewriteSource, ExplainsWhyItCannotBeRead) {
   const Workspace workspace;
   const auto parse = [&](const std::string& source) {

@@ -46,6 +46,55 @@ extern "C" __global__ void kernel(int n, float* in, float* out) {
   EXPECT_TRUE(is_refused(variant, "accumulate", {"kernel.cu:11", "`out[i]` cannot be kept", "in another way"}));
 }
 
+TEST(Accumulate, LeavesPointersThatItCannotFollow) {
+  const Workspace workspace;
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
+__device__ float table[64];
+__device__ float* find_table() { return table; }
+extern "C" __global__ void kernel(int n, float* a, float* b, float* c, float* d, float* e, float* other) {
+  int i = threadIdx.x;
+  size_t address = (size_t)a;
+  for (int k = 0; k < n; ++k) a[i] += ((float*)address)[i];
+  long distance = b - other;
+  for (int k = 0; k < n; ++k) b[i] += other[distance + i];
+  float own[2] = {1, 2};
+  if (n > 5) c = own;
+  for (int k = 0; k < n; ++k) c[0] += own[k & 1];
+  if (n > 5) d = table;
+  for (int k = 0; k < n; ++k) d[i] += table[i];
+  if (n > 5) e = find_table();
+  for (int k = 0; k < n; ++k) e[i] += table[i];
+})"));
+  EXPECT_TRUE(is_refused(variant, "accumulate", {"kernel.cu:16", "in another way"}));
+}
+
+TEST(Accumulate, SaysThatItFixesATypeFromAMacro) {
+  const Workspace workspace;
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
+#define REAL float
+extern "C" __global__ void kernel(int n, REAL* in, REAL* out) {
+  for (int k = 0; k < n; ++k) out[threadIdx.x] += in[k];
+})"));
+  EXPECT_EQ(std::ranges::count(rewrite::preconditions(applied(variant, "accumulate")),
+                               "`REAL` stays `float`, which new code may spell out."),
+            1);
+}
+
+TEST(Restrict, LeavesPointersThatTakeAnothersValue) {
+  const Workspace workspace;
+  const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
+extern "C" __global__ void kernel(int n, float* from, float* to, const float* weights) {
+  for (int k = 0; k < n; ++k) {
+    to[threadIdx.x] = from[threadIdx.x] * *weights;
+    weights = weights + 1;
+    float* old = from;
+    from = to;
+    to = old;
+  }
+})"));
+  EXPECT_TRUE(contains(rewritten(variant, "restrict"), "float* from, float* to, const float* __restrict__ weights"));
+}
+
 TEST(Steps, ChangeOnlyWhatTheyMust) {
   const Workspace workspace;
   const rewrite::Variant variant = parse_variant(standard_launch(workspace, R"(
@@ -117,17 +166,16 @@ extern "C" __global__ void kernel(int n, float* in, float* out) {
   EXPECT_TRUE(rewrite::preconditions(original).empty());
 
   // Along x, three blocks of 16 are two of 24, and one of each is left over.
-  EXPECT_EQ(rewrite::tile_count(variant), (Dim3{3, 40000, 1}));
-  const rewrite::Tile inner = rewrite::tile_at(variant, {1, 9, 0});
+  const check::Tiling tiling = rewrite::tiling_of(variant);
+  EXPECT_EQ(tiling.count, (Dim3{3, 40000, 1}));
+  const check::Tile inner = tiling.tile_at({1, 9, 0});
   EXPECT_EQ(inner.original.first, (Dim3{3, 9, 0}));
   EXPECT_EQ(inner.original.count, (Dim3{3, 1, 1}));
   EXPECT_EQ(inner.rewritten.first, (Dim3{2, 9, 0}));
   EXPECT_EQ(inner.rewritten.count, (Dim3{2, 1, 1}));
-  const rewrite::Tile last = rewrite::tile_at(variant, {2, 0, 0});
+  const check::Tile last = tiling.tile_at({2, 0, 0});
   EXPECT_EQ(last.original.count, (Dim3{1, 1, 1}));
   EXPECT_EQ(last.rewritten.count, (Dim3{1, 1, 1}));
-  EXPECT_EQ(rewrite::original_blocks(variant, {1, 0, 0}).first.x, 1U);
-  EXPECT_EQ(rewrite::original_blocks(variant, {1, 0, 0}).count.x, 2U);
 
   EXPECT_TRUE(is_refused(original, "block(32,8)", {"80000 blocks along y"}));
 }

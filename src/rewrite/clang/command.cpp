@@ -15,6 +15,15 @@ namespace {
 
 constexpr std::string_view kVirtualFolder = "/warpwright-virtual";
 
+/// Clang's headers replace the toolkit's sm_32_intrinsics.h, but lack these of its functions.
+constexpr const char* kCacheHints = R"(#pragma clang system_header
+template <class T> __device__ T __ldca(const T*);
+template <class T> __device__ T __ldlu(const T*);
+template <class T> __device__ void __stcg(T*, __remove_cv(T));
+template <class T> __device__ void __stcs(T*, __remove_cv(T));
+template <class T> __device__ void __stwb(T*, __remove_cv(T));
+)";
+
 Path clang_headers() {
   Path folder = program_folder() / "clang-include";
   if (!std::filesystem::exists(folder / "__clang_cuda_runtime_wrapper.h")) {
@@ -100,12 +109,12 @@ void add_user_flags(const std::vector<std::string>& flags, std::vector<std::stri
 ClangCommand clang_command(const LaunchFile& launch) {
   static const std::vector<Path> kSystemHeaders = system_headers();
   ClangCommand command;
-  command.arguments = {"clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90",
-                       "--cuda-feature=+ptx87", "-std=c++17", "-w", "-Wno-c++11-narrowing", "-fno-caret-diagnostics",
-                       // Clang is told where everything is, rather than left to find some other toolkit.
-                       "--no-default-config", "-nostdinc", "-nocudainc", "-nocudalib",
-                       fmt::format("--cuda-path={}", kVirtualFolder), "-Xclang", "-target-sdk-version=13.0", "-include",
-                       "__clang_cuda_runtime_wrapper.h"};
+  command.arguments = {
+      "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "--cuda-feature=+ptx87",
+      "-std=c++17", "-w", "-Wno-c++11-narrowing", "-fno-caret-diagnostics", "-ferror-limit=0",
+      // Clang is told where everything is, rather than left to find some other toolkit.
+      "--no-default-config", "-nostdinc", "-nocudainc", "-nocudalib", fmt::format("--cuda-path={}", kVirtualFolder),
+      "-Xclang", "-target-sdk-version=13.0", "-include", "__clang_cuda_runtime_wrapper.h"};
   add_user_flags(launch.flags, command.arguments);
   for (const Path& folder : kSystemHeaders) {
     command.arguments.push_back("-isystem" + folder.string());
@@ -119,7 +128,9 @@ ClangCommand clang_command(const LaunchFile& launch) {
   command.virtual_files[defines_path] = defines;
   // Clang's wrapper includes this header of cuRAND, which a toolkit need not have.
   command.virtual_files[fmt::format("{}/curand_mtgp32_kernel.h", kVirtualFolder)] = "";
-  command.arguments.insert(command.arguments.end(), {"-include", defines_path, launch.source});
+  const std::string hints_path = fmt::format("{}/cache_hints.h", kVirtualFolder);
+  command.virtual_files[hints_path] = kCacheHints;
+  command.arguments.insert(command.arguments.end(), {"-include", hints_path, "-include", defines_path, launch.source});
   return command;
 }
 

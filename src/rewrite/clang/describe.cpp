@@ -235,7 +235,7 @@ class Describer {
     } else if (const auto* unary = dyn_cast<clang::UnaryOperator>(&code)) {
       describe_unary(sketch, *unary, use);
     } else if (const auto* binary = dyn_cast<clang::BinaryOperator>(&code)) {
-      describe_binary(sketch, *binary);
+      describe_binary(sketch, *binary, use);
     } else if (const auto* call = dyn_cast<clang::CallExpr>(&code)) {
       describe_call(sketch, *call);
     } else {
@@ -259,6 +259,7 @@ class Describer {
       const Remark shared{where(name.getLocation()), "`" + declaration->getNameAsString() + "`"};
       add_effects(sketch, {.loads = true, .stores = true, .hidden_shared = shared});
     } else if (!declaration->isUsableInConstantExpressions(context_)) {
+      sketch.node.use = use;
       add_effects(sketch, memory_effects(use));
     }
   }
@@ -293,17 +294,24 @@ class Describer {
       describe_place(sketch, *code.getSubExpr(), true, use);
       sketch.node.op = "*";
     } else if (code.isIncrementDecrementOp()) {
+      if (use == Use::escape) obstruct(sketch, "a reference to the result of an increment");
       adopt(sketch, expression(*code.getSubExpr(), Use::update), Role::none);
     } else {
       add_operand(sketch, code.getSubExpr());
     }
   }
 
-  void describe_binary(Sketch& sketch, const clang::BinaryOperator& code) {
+  void describe_binary(Sketch& sketch, const clang::BinaryOperator& code, Use use) {
     sketch.node.op = code.getOpcodeStr();
     sketch.node.kind = code.isAssignmentOp() ? Kind::assignment : Kind::binary;
     if (code.isPtrMemOp()) obstruct(sketch, "a pointer to a member");
+    if (code.isCommaOp()) {
+      adopt(sketch, expression(*code.getLHS(), Use::read), Role::left);
+      adopt(sketch, expression(*code.getRHS(), use), Role::right);
+      return;
+    }
     if (code.isAssignmentOp()) {
+      if (use == Use::escape) obstruct(sketch, "a reference to the result of an assignment");
       adopt(sketch, expression(*code.getLHS(), code.isCompoundAssignmentOp() ? Use::update : Use::write), Role::left);
     } else {
       add_operand(sketch, code.getLHS(), Role::left);
@@ -333,9 +341,9 @@ class Describer {
     for (const clang::Stmt* child : code.children()) {
       const auto* operand = llvm::dyn_cast_or_null<clang::Expr>(child);
       if (operand == nullptr) continue;
-      const bool is_evaluated = !isa<clang::UnaryExprOrTypeTraitExpr>(code);
+      const bool is_used = !isa<clang::UnaryExprOrTypeTraitExpr>(code) && !code.getType()->isVoidType();
       const Use operand_use = is_place && operand->isGLValue() ? use : default_use(*operand);
-      adopt(sketch, expression(*operand, is_evaluated ? operand_use : Use::read), Role::none);
+      adopt(sketch, expression(*operand, is_used ? operand_use : Use::read), Role::none);
     }
     if (is_place && use != Use::read && sketch.node.kind == Kind::cast) add_effects(sketch, memory_effects(use));
   }

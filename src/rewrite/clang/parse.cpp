@@ -26,6 +26,11 @@ struct Candidate {
   std::vector<Sketch> functions;
 };
 
+struct ParseError {
+  clang::SourceLocation location;  ///< Invalid if it has none, or if Clang gave up there.
+  std::string message;
+};
+
 /// All that is kept of Clang's work. Nothing is thrown through Clang, which is built without exceptions.
 struct Harvest {
   std::string kernel_name;
@@ -33,27 +38,43 @@ struct Harvest {
   std::vector<Lexeme> lexemes;
   std::set<std::string> names;
   std::vector<Candidate> candidates;
-  std::string first_error;
+  std::vector<ParseError> errors;
 };
 
 class ErrorKeeper : public clang::DiagnosticConsumer {
  public:
-  explicit ErrorKeeper(std::string& first_error) : first_error_(first_error) {}
+  explicit ErrorKeeper(std::vector<ParseError>& errors) : errors_(errors) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
-    if (level < clang::DiagnosticsEngine::Error || !first_error_.empty()) return;
+    if (level < clang::DiagnosticsEngine::Error) return;
+    ParseError& error = errors_.emplace_back();
     if (diagnostic.hasSourceManager() && diagnostic.getLocation().isValid()) {
       const clang::PresumedLoc place = diagnostic.getSourceManager().getPresumedLoc(diagnostic.getLocation());
-      first_error_ = display_path(place.getFilename()) + ":" + std::to_string(place.getLine()) + ": ";
+      error.message = display_path(place.getFilename()) + ":" + std::to_string(place.getLine()) + ": ";
+      if (level != clang::DiagnosticsEngine::Fatal) error.location = diagnostic.getLocation();
     }
     llvm::SmallString<128> message;
     diagnostic.FormatDiagnostic(message);
-    first_error_ += "Clang cannot read this source: " + message.str().str();
+    error.message += "Clang cannot read this source: " + message.str().str();
   }
 
  private:
-  std::string& first_error_;
+  std::vector<ParseError>& errors_;
 };
+
+/// The functions and function templates of a scope and its namespaces, and the templates' instances.
+void list_functions(const clang::DeclContext& scope, std::vector<const clang::FunctionDecl*>& functions) {
+  for (const clang::Decl* declaration : scope.decls()) {
+    if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
+      list_functions(*llvm::cast<clang::DeclContext>(declaration), functions);
+    } else if (const clang::FunctionDecl* function = declaration->getAsFunction()) {
+      functions.push_back(function);
+    }
+    if (const auto* generic = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
+      functions.insert(functions.end(), generic->spec_begin(), generic->spec_end());
+    }
+  }
+}
 
 class Harvester : public clang::ASTConsumer {
  public:
@@ -64,12 +85,19 @@ class Harvester : public clang::ASTConsumer {
 
   void HandleTranslationUnit(clang::ASTContext& context) override {
     preprocessor_.setTokenWatcher(nullptr);
-    if (!harvest_.first_error.empty()) return;
+    std::vector<const clang::FunctionDecl*> functions;
+    list_functions(*context.getTranslationUnitDecl(), functions);
+    for (const clang::FunctionDecl* function : functions) {
+      forgive_errors_in(*function);
+    }
+    if (!harvest_.errors.empty()) return;
     harvest_.text = files_.getBufferData(files_.getMainFileID());
     for (const auto& macro : preprocessor_.macros()) {
       harvest_.names.insert(macro.first->getName().str());
     }
-    search(*context.getTranslationUnitDecl());
+    for (const clang::FunctionDecl* function : functions) {
+      if (!function->isTemplated()) consider(*function);
+    }
   }
 
  private:
@@ -90,18 +118,19 @@ class Harvester : public clang::ASTConsumer {
     harvest_.lexemes.push_back(std::move(lexeme));
   }
 
-  void search(const clang::DeclContext& scope) {
-    for (const clang::Decl* declaration : scope.decls()) {
-      if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
-        search(*llvm::cast<clang::DeclContext>(declaration));
-      } else if (const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration)) {
-        consider(*function);
-      } else if (const auto* generic = llvm::dyn_cast<clang::FunctionTemplateDecl>(declaration)) {
-        for (const clang::FunctionDecl* instance : generic->specializations()) {
-          consider(*instance);
-        }
-      }
+  /// Host functions and other kernels cannot be called from the kernel, and are only copied.
+  void forgive_errors_in(const clang::FunctionDecl& function) {
+    const clang::Stmt* body = function.doesThisDeclarationHaveABody() ? function.getBody() : nullptr;
+    if (body == nullptr || function.hasAttr<clang::CUDADeviceAttr>() || function.isConstexpr() ||
+        function.getNameAsString() == harvest_.kernel_name) {
+      return;
     }
+    const clang::SourceLocation first = files_.getExpansionLoc(body->getBeginLoc());
+    const clang::SourceLocation last = files_.getExpansionLoc(body->getEndLoc());
+    std::erase_if(harvest_.errors, [&](const ParseError& error) {
+      return error.location.isValid() && first.isValid() && last.isValid() && first != last &&
+             files_.isPointWithin(files_.getExpansionLoc(error.location), first, last);
+    });
   }
 
   void consider(const clang::FunctionDecl& function) {
@@ -153,7 +182,7 @@ Harvest run_clang(const ClangCommand& command, const std::string& kernel_name) {
   const auto files = llvm::makeIntrusiveRefCnt<clang::FileManager>(clang::FileSystemOptions(), overlay);
 
   Harvest harvest{.kernel_name = kernel_name};
-  ErrorKeeper errors(harvest.first_error);
+  ErrorKeeper errors(harvest.errors);
   clang::tooling::ToolInvocation invocation(command.arguments, std::make_unique<HarvestAction>(harvest), files.get());
   invocation.setDiagnosticConsumer(&errors);
   invocation.run();
@@ -188,8 +217,8 @@ ParsedFile parse_file(const LaunchFile& launch) {
     const std::string symbol = prepare_launch(launch, kDefaultArch).kernel->symbol;
     std::erase_if(harvest.candidates, [&](const Candidate& each) { return each.symbol != symbol; });
   }
-  if (!harvest.first_error.empty()) {
-    throw Unsupported(harvest.first_error, "Rewriting needs source that Clang accepts as well as nvcc.");
+  if (!harvest.errors.empty()) {
+    throw Unsupported(harvest.errors.front().message, "Rewriting needs source that Clang accepts as well as nvcc.");
   }
   if (harvest.candidates.empty())
     throw Unsupported(file_name + ": Clang finds no definition of `" + launch.kernel + "`");

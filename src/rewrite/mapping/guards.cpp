@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <ranges>
+#include <utility>
 
 #include "rewrite/mapping/uniformity.hpp"
 #include "rewrite/tree/summary.hpp"
@@ -51,8 +52,8 @@ bool only_returns(const NodePtr& body) {
 }
 
 /// Whether `inner` declares a name that means something else outside it, and so must keep its braces.
-bool hides_a_name(const Statements& inner, const Statements& whole) {
-  const Variables outer = summarise(whole).mentioned;
+bool hides_a_name(const Statements& inner, const Statements& whole, Variables outer) {
+  outer.merge(summarise(whole).mentioned);
   const Variables own = summarise(inner).declared;
   return std::ranges::any_of(outer, [&](const Variable* variable) {
     return !own.contains(variable) && std::ranges::count(own, variable->name, &Variable::name) > 0;
@@ -61,9 +62,10 @@ bool hides_a_name(const Statements& inner, const Statements& whole) {
 
 }  // namespace
 
-Guarded peel_guards(const Statements& body, bool same_for_block) {
+Guarded peel_guards(const Statements& body, const Variables& parameters, bool same_for_block) {
   Guarded guarded;
   Statements conditions;
+  size_t prepared = 0;
   std::deque<NodePtr> rest(body.begin(), body.end());
   while (!rest.empty()) {
     const NodePtr statement = rest.front();
@@ -81,14 +83,18 @@ Guarded peel_guards(const Statements& body, bool same_for_block) {
     if (same_for_block && (depends_on_thread({condition}) || depends_on_thread(slice(guarded.work, {condition}))))
       break;
 
-    guarded.guards.push_back({condition, !leaves});
+    const auto since_previous = guarded.work | std::views::drop(std::exchange(prepared, guarded.work.size()));
+    guarded.guards.push_back({condition, !leaves, {since_previous.begin(), since_previous.end()}});
     conditions.push_back(condition);
     rest.pop_front();
     if (leaves) continue;
-    const Statements within = hides_a_name({inner}, body) ? Statements{inner} : statements_of(inner);
+    const Statements within = hides_a_name({inner}, body, parameters) ? Statements{inner} : statements_of(inner);
     rest.assign(within.begin(), within.end());
   }
-  guarded.inputs = slice(guarded.work, conditions);
+  const Statements needed = slice(guarded.work, conditions);
+  for (Guarded::Guard& guard : guarded.guards) {
+    std::erase_if(guard.inputs, [&](const NodePtr& input) { return std::ranges::count(needed, input) == 0; });
+  }
   guarded.work.insert(guarded.work.end(), rest.begin(), rest.end());
   return guarded;
 }

@@ -48,11 +48,12 @@ class Merger {
         in_turn_(cooperates_ ? copies_.of_blocks() : copies_.all()) {}
 
   Statements merge(Statements body, Draft& draft) {
-    check_returns(peel_guards(body, cooperates_).work, draft);
+    const Variables parameters = summarise(with_child(draft.kernel(), Role::body, layout_.block({}))).declared;
+    check_returns(peel_guards(body, parameters, cooperates_).work, draft);
     if (in_turn_ == 0) return jam(body, copies_, layout_, names_);
     if (copies_.of_blocks() != 0) {
       body = lift_shared_declarations(body, draft);
-      const Uniformity uniformity(peel_guards(body, cooperates_).work, copies_);
+      const Uniformity uniformity(peel_guards(body, parameters, cooperates_).work, copies_);
       body = replicate_shared_memory(body, uniformity, copies_, names_, draft);
     }
 
@@ -62,7 +63,7 @@ class Merger {
     Statements output(body.begin(), rest.begin());
     body.erase(body.begin(), rest.begin());
 
-    const Guarded guarded = peel_guards(body, cooperates_);
+    const Guarded guarded = peel_guards(body, parameters, cooperates_);
     Statements jammed = jam(guarded.work, copies_, layout_, names_);
     if (!guarded.guards.empty() || indices_.all_launched()) {
       append(output, edge_path(body, guarded));
@@ -77,10 +78,10 @@ class Merger {
     const NodePtr launched = indices_.all_launched();
     Statements statements = {make_declaration(all_inside, launched ? launched : make_node(Kind::primary, {"true"}))};
     Statements tests;
-    for (const NodePtr& input : guarded.inputs) {
-      tests.push_back(with_trail(with_lead(input, ""), ""));
-    }
-    for (const auto& [condition, passes_if] : guarded.guards) {
+    for (const auto& [condition, passes_if, inputs] : guarded.guards) {
+      for (const NodePtr& input : inputs) {
+        tests.push_back(with_trail(with_lead(input, ""), ""));
+      }
       const NodePtr fails = passes_if ? make_node(Kind::expression, {"!", tight_operand(condition)}) : condition;
       tests.push_back(layout_.branch(fails, {make_statement(all_inside->name + " = false;")}));
     }

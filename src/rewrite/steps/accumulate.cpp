@@ -16,17 +16,36 @@
 namespace ww::rewrite {
 namespace {
 
+/// Stands among a pointer's relatives for ways to its memory that no variable accounts for.
+constexpr const Variable* kUntracked = nullptr;
+
+/// An address that becomes an integer can come back as any pointer.
+bool makes_address_a_number(const Node& node) {
+  const NodePtr operand = node.child(node.kind == Kind::cast ? Role::none : Role::right);
+  const bool converts = node.kind == Kind::cast || (node.kind == Kind::binary && node.op == "-");
+  return converts && node.type.category == Type::Category::integer && operand &&
+         operand->type.category == Type::Category::pointer;
+}
+
+/// The address of a global variable, or a pointer from a helper, which might be one.
+bool may_be_address_of_global(const Node& node) {
+  if (node.kind == Kind::call) return node.type.category == Type::Category::pointer;
+  return node.kind == Kind::primary && node.use == Use::escape;
+}
+
 /// The variables through which the same memory as `pointer`'s might be reached: all that one is ever made from, or
 /// with.
 Variables relatives_of(const Variable* pointer, const NodePtr& kernel) {
   std::vector<Variables> families;
   walk(kernel->child(Role::body), [&](const NodePtr& node) {
-    if (node->kind != Kind::declarator && node->kind != Kind::assignment && node->kind != Kind::call) return;
+    const bool leaks = makes_address_a_number(*node);
+    if (!leaks && node->kind != Kind::declarator && node->kind != Kind::assignment && node->kind != Kind::call) return;
     Summary summary = summarise(node);
     summary.changed.merge(summary.declared);
-    if (std::ranges::none_of(summary.changed, may_hold_address)) return;
-    std::erase_if(summary.mentioned, [](const Variable* variable) { return !may_hold_address(variable); });
-    families.push_back(summary.mentioned);
+    if (!leaks && std::ranges::none_of(summary.changed, may_hold_address)) return;
+    Variables& family = families.emplace_back(summary.escaped);
+    std::ranges::copy_if(summary.mentioned, std::inserter(family, family.end()), may_hold_address);
+    if (leaks || find_node(node, may_be_address_of_global)) family.insert(kUntracked);
   });
   Variables relatives = {pointer};
   for (size_t known = 0; known != relatives.size();) {
@@ -126,7 +145,8 @@ class Accumulator {
     const NodePtr body = loop->child(Role::body);
     const NodePtr rest = with_child(loop, Role::body, keep_in(body, target, make_variable("sum", target->type)));
     const auto is_parameter = [](const Variable* variable) { return variable->storage == Storage::parameter; };
-    if (intersects(summarise(rest).mentioned, relatives) || std::ranges::none_of(relatives, is_parameter)) {
+    if (relatives.contains(kUntracked) || intersects(summarise(rest).mentioned, relatives) ||
+        std::ranges::none_of(relatives, is_parameter)) {
       return reject(target, "the loop may reach the same memory in another way");
     }
     return true;
@@ -206,6 +226,7 @@ void perform(const Accumulate& /*step*/, Draft& draft) {
   draft.set_kernel(kernel);
   draft.assume(kNoAliasing);
   draft.assume(kNoRaces);
+  draft.assume_macro_types();
 }
 
 }  // namespace ww::rewrite

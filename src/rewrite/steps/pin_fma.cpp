@@ -116,6 +116,7 @@ void perform(const PinFma& step, Draft& draft) {
   });
   if (file == draft.file) draft.refuse(line, "there is no sum of two products here");
   draft.file = file;
+  draft.assume_macro_types();
   draft.assume(
       "Where two products are added, nvcc fused the one that `pin_fma` names. Only comparing outputs shows that.");
 }

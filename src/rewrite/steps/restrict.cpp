@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "rewrite/steps/steps.hpp"
 #include "rewrite/tree/build.hpp"
 #include "rewrite/tree/summary.hpp"
@@ -20,6 +22,18 @@ bool goes_one_way(const NodePtr& body, const VariablePtr& pointer) {
   return uses == reads || uses == writes;
 }
 
+/// One restricted pointer may not be given the value of another, as happens when two buffers are swapped.
+bool may_be_repointed(const NodePtr& body, const VariablePtr& pointer) {
+  const auto is_other_address = [&](const Variable* each) { return each != pointer.get() && may_hold_address(each); };
+  const auto repoints = [&](const Node& node) {
+    if (node.variable == pointer) return node.use == Use::escape;
+    const NodePtr target = node.kind == Kind::assignment && node.op == "=" ? node.child(Role::left) : nullptr;
+    return target && without_parentheses(target)->variable == pointer &&
+           std::ranges::any_of(summarise(node.children()).mentioned, is_other_address);
+  };
+  return find_node(body, repoints) != nullptr;
+}
+
 NodePtr restricted(const Node& parameter) {
   Node changed = parameter;
   Token& name = changed.parts.front().token;
@@ -39,6 +53,7 @@ void perform(const Restrict& /*step*/, Draft& draft) {
   const bool may_communicate = summary.synchronises() || summary.effects.obstacle;
   const NodePtr changed = map_children(kernel, [&](const NodePtr& node) {
     if (node->kind != Kind::declarator || !node->variable->may_restrict || !node->op.empty()) return node;
+    if (may_be_repointed(kernel->child(Role::body), node->variable)) return node;
     const bool is_safe =
         !may_communicate || node->variable->points_to_const || goes_one_way(kernel->child(Role::body), node->variable);
     return is_safe ? restricted(*node) : node;
