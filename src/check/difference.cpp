@@ -41,11 +41,18 @@ const Argument* declaration_of(const Launch& launch, const Allocation& allocatio
   return found != declared.end() ? &*found : nullptr;
 }
 
+/// The compiler's own variables hold text such as an assert's file name and signature, which a rewrite changes.
+bool is_string_literal(const Allocation& allocation) {
+  return allocation.name().starts_with("$str") || allocation.name().starts_with("__unnamed_");
+}
+
 /// Outputs come first. What `after` lacks is taken from `fallback`.
 std::vector<Pair> pairs_of(const Launch& launch, const DeviceMemory& before, const DeviceMemory& after,
                            const DeviceMemory& fallback) {
   std::vector<Pair> pairs;
-  for (const auto& allocation : before.allocations()) {
+  for (size_t index = 0; index < before.allocations().size(); ++index) {
+    const auto& allocation = before.allocations()[index];
+    if (is_string_literal(*allocation)) continue;
     Allocation* other = counterpart(*allocation, before, after);
     if (other == nullptr) other = counterpart(*allocation, before, fallback);
     if (other->size() != allocation->size()) {
@@ -53,7 +60,7 @@ std::vector<Pair> pairs_of(const Launch& launch, const DeviceMemory& before, con
                                  allocation->name(), allocation->size(), other->size()),
                      "Give both launches the same buffers.");
     }
-    const Argument* declared = declaration_of(launch, *allocation, pairs.size());
+    const Argument* declared = declaration_of(launch, *allocation, index);
     const bool typed = declared != nullptr && allocation->size() % size_of(declared->type) == 0;
     pairs.push_back({allocation.get(), other, typed ? declared->type : ScalarType::u8, typed && declared->output});
   }

@@ -26,6 +26,9 @@ Outcome apply_recipe(const Options& options) {
   tune::Verifier verifier(original, options.max_instructions, &progress);
   const rewrite::Variant variant = rewrite::apply(verifier.unchanged(), recipe);
 
+  // Only what the emulator cannot run may go unverified, never what does not compile.
+  tune::compile_variant(variant, original);
+
   std::optional<tune::Verification> verification;
   try {
     verification = verifier.verify(recipe);
@@ -37,10 +40,13 @@ Outcome apply_recipe(const Options& options) {
     return {report::application_views(variant, std::nullopt, to_string(deciding), folder.save(variant))};
   }
   if (!verification->passed()) {
-    const bool in_floats = deciding.difference && deciding.difference->only_floats;
+    constexpr uint64_t kRoundingUlps = 1 << 16;  // Cancellation magnifies one rounding.
+    const bool in_floats =
+        deciding.difference && deciding.difference->only_floats && deciding.difference->most_ulps <= kRoundingUlps;
     throw CheckFailed("the recipe changes the result, so nothing was written: " + to_string(deciding),
-                      in_floats ? "If only the last bits differ, add `pin_fma(left)` or `pin_fma(right)` to it."
-                                : "Check the original for races, and the preconditions in docs/recipes.md.");
+                      in_floats
+                          ? "The compiler may have fused another product: add `pin_fma(left)` or `pin_fma(right)`."
+                          : "Check the original for races, and the preconditions in docs/recipes.md.");
   }
   return {report::application_views(variant, verification, "", folder.save(variant))};
 }

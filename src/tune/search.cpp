@@ -123,7 +123,7 @@ class Search {
       return Candidate{choices, recipe, std::move(launch), time_us, {}};
     } catch (const Error& error) {
       if (error.status() == ExitStatus::fault) throw;
-      // Bad input here is a candidate that a GPU would refuse, or that faults: no concern of the user's.
+      // Bad input here is a candidate that faults, which is no concern of the user's.
       const std::scoped_lock lock(mutex_);
       if (error.status() == ExitStatus::unsupported) refusals_.insert(error.what());
       return std::nullopt;

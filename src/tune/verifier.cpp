@@ -1,5 +1,7 @@
 #include "tune/verifier.hpp"
 
+#include <fmt/format.h>
+
 #include "launch/compiler.hpp"
 
 namespace ww::tune {
@@ -32,7 +34,15 @@ std::vector<rewrite::Recipe> possible_pins(const std::vector<int>& lines) {
 }  // namespace
 
 Launch compile_variant(const rewrite::Variant& variant, const Launch& original) {
-  return prepare_launch(with_source_text(launch_of(variant), print_source(variant)), original.arch());
+  LaunchFile file = with_source_text(launch_of(variant), print_source(variant));
+  try {
+    return prepare_launch(std::move(file), original.arch());
+  } catch (const BadInput& error) {
+    // The original was sound, so this is no mistake in the user's files.
+    throw Unsupported(
+        fmt::format("`{}` gives a kernel that cannot be launched: {}", to_string(recipe_of(variant)), error.what()),
+        "Use smaller factors or a smaller block. If the new source has an error, please report it.");
+  }
 }
 
 bool Verification::passed() const {

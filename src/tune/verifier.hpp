@@ -7,7 +7,8 @@
 
 namespace ww::tune {
 
-/// Compiles a variant for the architecture of `original`, from which it was made.
+/// Compiles a variant for the architecture of `original`, from which it was made. Throws Unsupported if the result
+/// does not compile, or a GPU would refuse it.
 Launch compile_variant(const rewrite::Variant& variant, const Launch& original);
 
 struct Verification {

@@ -39,7 +39,7 @@ const std::string kOneBuffer =
 
 TEST(Commands, TuneWritesAFasterKernelWithTheSameOutputs) {
   const Workspace workspace;
-  const Path input = workspace.write_case("gemm/medium/plain");
+  const Path input = workspace.write_case("lut_decode/medium/plain");
   const Path tuned = workspace.path() / "tuned";
   const json result = result_of({"tune", input, "--gpu", "h200", "--candidates", "6", "-o", tuned});
   EXPECT_NE(result["recipe"], "none");
@@ -50,7 +50,7 @@ TEST(Commands, TuneWritesAFasterKernelWithTheSameOutputs) {
 
   result_of({"run", input, "--save", workspace.path() / "before"});
   result_of({"run", tuned / "launch.json", "--save", workspace.path() / "after"});
-  EXPECT_EQ(read_file(workspace.path() / "before/c.npy"), read_file(workspace.path() / "after/c.npy"));
+  EXPECT_EQ(read_file(workspace.path() / "before/decoded.npy"), read_file(workspace.path() / "after/decoded.npy"));
 }
 
 TEST(Commands, TuneSaysWhenNothingHelps) {
@@ -83,6 +83,27 @@ TEST(Commands, ApplyKeepsALocalHeaderAndMayBeRepeated) {
   EXPECT_TRUE(exits({"apply", input, "block(16)", "-o", folder}, 0, {"bit-identical"}));
   EXPECT_TRUE(exits({"apply", input, "coarsen(x,2)", "-o", folder}, 0, {"bit-identical", "+++ b/kernel.cu"}));
   EXPECT_TRUE(exits({"run", folder / "launch.json"}, 0, {"p: 64 i32 = 0, 3, 6, 9"}));
+}
+
+TEST(Commands, AnAssertsFileNameIsNotAnOutput) {
+  const Workspace workspace;
+  const Path input = workspace.write_launch(
+      "#include <cassert>\n__global__ void kernel(int* p) { assert(p[threadIdx.x] < 2); p[threadIdx.x] = 1; }",
+      kOneBuffer);
+  EXPECT_TRUE(exits({"apply", input, "restrict", "-o", workspace.path() / "out"}, 0, {"bit-identical"}));
+}
+
+TEST(Commands, ARecipeThatOverfillsSharedMemoryIsRefused) {
+  const Workspace workspace;
+  const Path input = workspace.write_launch(R"(__global__ void kernel(int* p) {
+    __shared__ int tile[10000];
+    tile[p[threadIdx.x]] = blockIdx.x;
+    __syncthreads();
+    p[blockIdx.x * 32 + threadIdx.x] = tile[0];
+  })",
+                                            kOneBuffer);
+  EXPECT_TRUE(exits({"apply", input, "coarsen_blocks(x,2)", "-o", workspace.path() / "out"}, 3, {"shared"}));
+  EXPECT_FALSE(std::filesystem::exists(workspace.path() / "out"));
 }
 
 TEST(Commands, ApplyWritesNothingIfTheResultChanges) {
@@ -123,7 +144,7 @@ TEST(Commands, AKernelsFaultGivesItsLineInEveryCommand) {
   EXPECT_EQ(json::parse(warpwright({"run", wild, "--json"}).out)["error"]["status"], 2);
 
   const Path endless = workspace.write_launch(
-      "__global__ void kernel(int* p) {\n  for (int i = 1; i != p[0]; i += 2) p[1] += i;\n}", kOneBuffer);
+      "__global__ void kernel(int* p) {\n  while (((volatile int*)p)[0] == 0) p[1] += 1;\n}", kOneBuffer);
   for (const char* command : {"run", "predict"}) {
     EXPECT_TRUE(exits({command, endless, "--max-instructions", "1000000"}, 2, {"kernel.cu:2:", "endless loop"}))
         << command;
