@@ -51,6 +51,8 @@ std::map<std::string, double*> numbers_of(Machine& machine) {
           WW_VALUE(issue.branch_gap),
           WW_VALUE(issue.taken_gap),
           WW_VALUE(issue.divergence_latency),
+          WW_VALUE(issue.cached_kib),
+          WW_VALUE(issue.uncached_gap),
           WW_VALUE(pipes.fp32_gap),
           WW_VALUE(pipes.multiply_gap),
           WW_VALUE(pipes.wide_multiply_gap),

@@ -28,6 +28,7 @@ struct Machine {
   /// For each scheduler.
   struct Issue {
     double gap, stall_scale, bank_gap, branch_latency, indirect_latency, branch_gap, taken_gap, divergence_latency;
+    double cached_kib, uncached_gap;
   } issue{};
 
   /// For each scheduler.

@@ -18,6 +18,9 @@ constexpr std::array<ResourceInfo, kResourceCount> kResources = {{
      "Execute fewer instructions: unroll loops, or let one thread do several threads' work and share their index "
      "arithmetic.",
      [](Machine& m, double f) { scale(f, m.issue.gap); }},
+    {"instruction_fetch", "instruction fetch", scheduler_gap,
+     "A loop's code overflows the instruction cache: unroll or coarsen less.",
+     [](Machine& m, double f) { scale(f, m.issue.uncached_gap); }},
     {"register_banks", "register bandwidth", scheduler_gap,
      "The arithmetic already runs near the machine's peak; only less of it would help.",
      [](Machine& m, double f) { scale(f, m.issue.bank_gap); }},

@@ -85,7 +85,7 @@ std::vector<Choices> coarsenings(const Choices& from, const Kernel& kernel) {
 std::vector<Choices> unrollings(const Choices& from, const Kernel& kernel) {
   std::vector<Choices> points;
   for (const uint32_t factor : {4, 8, 16, 32}) {
-    // Code that overflows the instruction cache is slow, which the model does not see.
+    // Longer code takes long to compile, and overflows the instruction cache.
     constexpr uint64_t kMostUnrolledCopies = 128;
     if (kernel.facts.loops.empty() || factor * from.copies() > kMostUnrolledCopies) break;
     points.emplace_back(with_promises(from, kernel)).unroll = factor;
@@ -118,7 +118,9 @@ std::vector<Move> moves_against(Resource bottleneck) {
     case Resource::dram_latency:
     case Resource::dependences:
     case Resource::branches:
+    case Resource::instruction_fetch:
       return {keep_in_registers, unroll, coarsen, merge_blocks, reshape};
+
     case Resource::block_dispatch:
     case Resource::launch_overhead:
       return {coarsen, merge_blocks, reshape, keep_in_registers, unroll};

@@ -27,9 +27,10 @@ void expect_as_recorded(const std::string& id, const std::string& set, double to
 }
 
 TEST(Predict, MicrobenchmarksAgreeWithTheH200) {
-  for (const char* id : {"launch/empty_b256/g1048576", "launch/waves_1_per_sm/g265", "shared_memory/load4/stride8",
-                         "shared_memory/load16/lane_mod8", "bandwidth/dram/read16_1024mb", "latency/span/32mb",
-                         "coalescing/l1_load/stride32", "coalescing/l2_store/stride1", "atomics/red_f32/one_address"}) {
+  for (const char* id : {"launch/empty_b256/g1048576", "launch/waves_1_per_sm/g265", "launch/tail/last_block",
+                         "shared_memory/load4/stride8", "shared_memory/load16/lane_mod8",
+                         "bandwidth/dram/read16_1024mb", "latency/span/32mb", "coalescing/l1_load/stride32",
+                         "coalescing/l2_store/stride1", "atomics/red_f32/one_address"}) {
     expect_as_recorded(id, "micro", 0.1);
   }
 }

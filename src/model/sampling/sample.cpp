@@ -62,8 +62,7 @@ std::vector<uint64_t> choose_uneven_blocks(const Survey& survey, uint64_t count)
   for (uint64_t i = 0; i + 1 < count; ++i) {
     indices.push_back(by_work[(2 * i + 1) * by_work.size() / (2 * count)].index);
   }
-  const auto length = [](const Survey::Block& block) { return std::pair(block.longest_warp, block.instructions); };
-  indices.push_back(std::ranges::max(by_work, {}, length).index);
+  indices.push_back(survey.longest.index);
   std::ranges::sort(indices);
   return indices;
 }

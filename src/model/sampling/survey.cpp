@@ -14,6 +14,7 @@ constexpr size_t kMostBlocks = 1024;
 constexpr uint64_t kInstructionBudget = 4'000'000;
 /// Standard deviation over mean.
 constexpr double kUnevenVariation = 0.05;
+constexpr double kMuchLonger = 1.5;
 
 /// A sequence of distinct indices below `count`, any prefix of which is evenly spread.
 class Spread {
@@ -103,8 +104,15 @@ Survey survey_grid(const emulator::Code& code, const LoopTable& loops, uint64_t 
   }
   describe_stretches(loops, counts, recorder.executions(), survey);
 
+  const auto length = [](const Survey::Block& block) { return std::pair(block.longest_warp, block.instructions); };
+  survey.longest = std::ranges::max(survey.blocks, {}, length);
   for (const uint64_t edge : std::set<uint64_t>{0, grid.count() - 1}) {
-    if (std::ranges::count(survey.blocks, edge, &Survey::Block::index) == 0) recorder.run(grid.position_of(edge));
+    if (std::ranges::count(survey.blocks, edge, &Survey::Block::index) > 0) continue;
+    const BlockProfile profile = recorder.run(grid.position_of(edge));
+    // The rest of the grid hides a long first block, but nothing hides a long last one.
+    if (edge == 0 || profile.longest_warp <= kMuchLonger * survey.longest.longest_warp) continue;
+    survey.longest = {edge, profile.instructions, profile.longest_warp};
+    survey.uneven = true;
   }
   std::ranges::sort(survey.blocks, {}, &Survey::Block::index);
   return survey;

@@ -15,6 +15,7 @@ struct Survey {
   };
 
   std::vector<Block> blocks;  ///< In the grid's order.
+  Block longest;              ///< Among those and the last of the grid.
   double mean_instructions = 0;
   bool uneven = false;  ///< Whether their work differs much.
   bool jumped = false;
@@ -29,7 +30,7 @@ struct Survey {
   std::vector<Stretch> stretches;
 };
 
-/// Also runs the grid's first and last blocks, where a wrong index is likeliest to fault.
+/// Also runs the grid's first and last blocks, where a wrong index is likeliest to fault, and edges take a slower path.
 Survey survey_grid(const emulator::Code& code, const LoopTable& loops, uint64_t instruction_limit);
 
 }  // namespace ww::model

@@ -151,7 +151,7 @@ double FarMemory::update(const Request& request, const LineAccess& access, bool 
 }
 
 double FarMemory::drained_at() const {
-  return std::max({write_port_.free_at, l2_.free_at, dram_.free_at, last_turn_});
+  return std::max({write_port_.free_at, l2_.free_at(), dram_.free_at(), last_turn_});
 }
 
 }  // namespace ww::model

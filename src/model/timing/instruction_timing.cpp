@@ -122,6 +122,24 @@ void count_reads(const Instruction& instruction, std::array<std::array<int, 2>, 
   }
 }
 
+/// An instruction is fetched again on every trip if its innermost loop is longer than the cache.
+void charge_fetches(const sass::Program& program, const Machine::Issue& issue,
+                    std::vector<InstructionTiming>& timings) {
+  std::vector<bool> in_loop(timings.size());
+  for (size_t tail = 0; tail < timings.size(); ++tail) {
+    const Instruction& branch = program.instructions[tail];
+    if (branch.opcode != "BRA" || branch.operands.empty() || branch.operands.back().value < 0) continue;
+    const auto head = static_cast<size_t>(branch.operands.back().value);
+    for (size_t pc = head; pc <= tail; ++pc) {
+      // A cache that is a little too small still hits nearly always.
+      const bool overflows =
+          static_cast<double>((tail - head) * sass::kInstructionBytes) > 1.25 * 1024 * issue.cached_kib;
+      if (!in_loop[pc] && overflows) timings[pc].fetch_gap = issue.uncached_gap;
+      in_loop[pc] = true;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<InstructionTiming> time_instructions(const Sample& sample, const Machine& machine) {
@@ -138,6 +156,7 @@ std::vector<InstructionTiming> time_instructions(const Sample& sample, const Mac
       count_reads(instruction, kept, timing);
     }
   }
+  charge_fetches(sample.program, machine.issue, timings);
   return timings;
 }
 

@@ -46,8 +46,9 @@ struct InstructionTiming {
   Effect effect = Effect::none;
   double stall = 0;
   double gap = 0;
-  double fp32_gap = 0;  ///< What a multiply also takes of the FP32 pipe.
-  double latency = 0;   ///< Of a result that a scoreboard guards, or of a taken branch.
+  double fetch_gap = 0;  ///< Within a loop that overflows the instruction cache.
+  double fp32_gap = 0;   ///< What a multiply also takes of the FP32 pipe.
+  double latency = 0;    ///< Of a result that a scoreboard guards, or of a taken branch.
   /// The registers that each bank has to read: after another warp's instruction, and after the one before it.
   std::array<uint8_t, 2> reads{};
   std::array<uint8_t, 2> reads_after_reuse{};

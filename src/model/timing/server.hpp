@@ -19,14 +19,16 @@ struct Server {
 
 /// A server that many SMs share. Their requests come at random, so each waits longer as the load grows, well before
 /// this SM's own share is used up.
-class SharedServer : public Server {
+class SharedServer {
  public:
   double serve(double arrival, double gap) {
     constexpr double kMemoryCycles = 2000;
     load_ = load_ / (1 + std::max(0.0, arrival - last_arrival_) / kMemoryCycles) + gap / kMemoryCycles;
     last_arrival_ = std::max(last_arrival_, arrival);
-    return Server::serve(arrival, gap);
+    return queue_.serve(arrival, gap);
   }
+
+  double free_at() const { return queue_.free_at; }
 
   /// The mean wait, as a multiple of that at half load. Nearer saturation, this SM's own queue takes over.
   double congestion() const {
@@ -36,6 +38,7 @@ class SharedServer : public Server {
   }
 
  private:
+  Server queue_;
   double load_ = 0;
   double last_arrival_ = 0;
 };

@@ -196,7 +196,8 @@ class Sm {
     }
     const std::array<uint8_t, 2>& reads = scheduler.last_warp == warp ? timing.reads_after_reuse : timing.reads;
     const double reading = std::max(reads[0], reads[1]) * issue.bank_gap;
-    scheduler.free_at = now + std::max(issue.gap, reading);
+    scheduler.free_at = now + std::max({issue.gap, reading, timing.fetch_gap});
+    run_.tally.charge(Resource::instruction_fetch, timing.fetch_gap);
     run_.tally.charge(Resource::register_banks, reading);
     scheduler.last_warp = warp;
     scheduler.last_yielded = timing.control.yield;
@@ -283,7 +284,7 @@ class Sm {
     warp.cleared[scoreboard] = std::max(warp.cleared[scoreboard], time);
     if (!keeps_history_) return;
     std::array<double, kRemembered>& history = warp.history[scoreboard];
-    std::shift_right(history.begin(), history.end(), 1);
+    std::ranges::rotate(history, history.end() - 1);
     history[0] = warp.cleared[scoreboard];
   }
 

@@ -10,6 +10,7 @@ namespace ww::model {
 /// What a kernel can be limited by. resources.cpp describes each.
 enum class Resource : uint8_t {
   issue,
+  instruction_fetch,
   register_banks,
   fp32,
   integer,
