@@ -162,6 +162,7 @@ class Reader {
     if (const toml::node* base = root.get("extends")) {
       const std::string name = string_of(*base, "extends");
       apply_file(kBuiltinFiles.contains(name) ? name : (Path(id).parent_path() / name).string(), depth + 1);
+      machine_.name += " as changed by " + Path(id).filename().string();
       // What was checked for one machine says nothing of another.
       machine_.validation = "This machine file has not been checked against hardware.";
     }

@@ -23,6 +23,7 @@ TEST(Machine, AFileExtendsAnotherButNotItsValidation) {
   const Machine machine = load_machine(workspace.write("mine.toml", "extends = \"h200\"\n[sm]\ncount = 100\n"));
   EXPECT_EQ(machine.sm.count, 100);
   EXPECT_EQ(machine.clock_mhz, 1980);
+  EXPECT_EQ(machine.name, "NVIDIA H200 as changed by mine.toml");
   EXPECT_NE(machine.validation.find("not been checked"), std::string::npos);
 }
 

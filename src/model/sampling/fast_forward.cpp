@@ -69,12 +69,10 @@ void FastForward::advance_registers(emulator::Warp& warp, Mask lanes, uint16_t f
     advance(static_cast<uint16_t>(row), std::nullopt);
   }
   for (const auto& [low, high] : loop_.wide_rows) {
-    // A register that was reused since is no longer half of that sum.
-    if (snapshots_[2].registers[high][std::countr_zero(lanes)] -
-            snapshots_[0].registers[high][std::countr_zero(lanes)] + 1 <=
-        2) {
-      advance(low, high);
-    }
+    // A true high word changes only by a carry; one that moves more has been reused for something else.
+    const int lane = std::countr_zero(lanes);
+    const auto moved = static_cast<int32_t>(snapshots_[2].registers[high][lane] - snapshots_[0].registers[high][lane]);
+    if (moved >= -1 && moved <= 1) advance(low, high);
   }
 }
 
