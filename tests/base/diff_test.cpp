@@ -23,6 +23,10 @@ TEST(Diff, GitTurnsOneTextIntoTheOtherWithIt) {
     }
     if (trial % 3 == 0) before.pop_back();
     if (trial % 4 == 0) after.pop_back();
+    if (before == after) {
+      EXPECT_EQ(unified_diff(before, after, "text"), "");
+      continue;
+    }
     const Path file = workspace.write("text", before);
     const Path patch = workspace.write("patch", unified_diff(before, after, "text"));
     ASSERT_EQ(run_process({"git", "-C", workspace.path(), "apply", patch}).err, "");
