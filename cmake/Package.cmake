@@ -31,6 +31,7 @@ include(CMakePackageConfigHelpers)
 configure_file(${CMAKE_CURRENT_LIST_DIR}/WarpwrightConfig.cmake ${PROJECT_BINARY_DIR}/cmake/WarpwrightConfig.cmake COPYONLY)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/cmake/WarpwrightConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/cmake DESTINATION .)
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallManual.cmake)
 
 set(staging ${CMAKE_COMMAND} -Dname=warpwright-${PROJECT_VERSION}-linux-x86_64 -Dbuild=${PROJECT_BINARY_DIR}
             -Dstrip=${CMAKE_STRIP})

@@ -1,6 +1,7 @@
 # bench_fuzz. Clang compiles the parsers again with coverage and the sanitizers, and the layers give it all the rest.
 set(parsers
-    base/document base/json_text base/text baseline/baseline capture/folder compare/counter_files compare/csv
+    base/document base/json_text base/spelling base/text baseline/baseline capture/folder
+    compare/counter_files compare/csv
     compare/measurements compare/nsight explore/tree_file explore/tree_json facts/gimple fit/fitting fit/formula
     fit/table launch/chunk_pack launch/fill launch/image_file launch/json_field launch/launch_file launch/npy
     launch/scalar_type machine/machine machine/memory_system machine/memory_tables machine/what_if project/nvcc_command

@@ -18,12 +18,9 @@ class LineReader {
   /// False at the end of the file.
   bool next_line() {
     std::string line;
-    if (!std::getline(file_, line)) {
-      if (file_.bad()) throw BadInput(path_ + ": " + std::strerror(errno));
-      return false;
-    }
-    const std::string byte_order_mark = "\xEF\xBB\xBF";
-    if (++line_number_ == 1 && line.rfind(byte_order_mark, 0) == 0) line.erase(0, byte_order_mark.size());
+    do {
+      if (!take_line(line)) return false;
+    } while (line.rfind("```", 0) == 0);  // A Markdown fence.
     words_ = words_of(line);
     return true;
   }
@@ -79,9 +76,28 @@ class LineReader {
   }
 
  private:
+  /// A line ends with LF, CRLF or CR.
+  bool take_line(std::string& line) {
+    if (taken_ >= lines_.size()) {
+      taken_ = 0;
+      if (!std::getline(file_, lines_)) {
+        if (file_.bad()) throw BadInput(path_ + ": " + std::strerror(errno));
+        lines_.clear();
+        return false;
+      }
+    }
+    line = lines_.substr(taken_, lines_.find('\r', taken_) - taken_);
+    taken_ += line.size() + 1;
+    const std::string byte_order_mark = "\xEF\xBB\xBF";
+    if (++line_number_ == 1 && line.rfind(byte_order_mark, 0) == 0) line.erase(0, byte_order_mark.size());
+    return true;
+  }
+
   std::string path_;
   std::ifstream file_;
   bool uses_weights_;
+  std::string lines_;  ///< All up to an LF.
+  size_t taken_ = 0;
   uint64_t line_number_ = 0;
   std::vector<std::string> words_;
 };

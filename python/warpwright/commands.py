@@ -4,6 +4,7 @@ import dataclasses
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -89,6 +90,8 @@ def run(launch: Launch | ForeignLaunch | FilePath, *, arch: str | None = None, c
             raise Error(error.message.replace(saved_line, ""), error.fix, error.status) from None
         outputs = {path.stem: np.load(path) for path in sorted(Path(saved).glob("*.npy"))}
     text = text.replace(saved_line, "")
+    for warning in data.get("warnings", []):
+        warnings.warn(warning, stacklevel=2)
     for output in data.get("outputs", []):
         output["file"] = None
     if isinstance(launch, Launch):

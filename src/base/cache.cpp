@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "base/absolute_path.hpp"
 #include "base/cache_limit.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
@@ -28,7 +29,7 @@ std::string digest(const std::vector<std::string_view>& parts) {
 }
 
 Path cache_folder() {
-  if (const auto chosen = environment("WARPWRIGHT_CACHE")) return std::filesystem::absolute(*chosen);
+  if (const auto chosen = environment("WARPWRIGHT_CACHE")) return absolute_path(*chosen);
   if (const auto caches = environment("XDG_CACHE_HOME")) return Path(*caches) / "warpwright/cache";
   if (const auto home = environment("HOME")) return Path(*home) / ".cache/warpwright/cache";
   return std::filesystem::temp_directory_path() / fmt::format("warpwright-cache-{}", getuid());

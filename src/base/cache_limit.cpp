@@ -1,10 +1,10 @@
 #include "base/cache_limit.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/cache.hpp"
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/process.hpp"
 
 namespace ww {
@@ -63,13 +63,10 @@ std::vector<Entry> entries_of(const Path& cache) {
 }
 
 uint64_t limit_in_bytes() {
-  uint32_t mebibytes = kDefaultMebibytes;
-  if (const std::optional<std::string> text = environment("WARPWRIGHT_CACHE_MIB")) {
-    const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), mebibytes);
-    if (error != std::errc() || *end != 0)
-      throw BadInput("WARPWRIGHT_CACHE_MIB is `" + *text + "`, and not a whole number");
-  }
-  return uint64_t{mebibytes} << 20;
+  const std::optional<std::string> text = environment("WARPWRIGHT_CACHE_MIB");
+  const std::optional<uint32_t> mebibytes = text ? number_in<uint32_t>(*text) : kDefaultMebibytes;
+  if (!mebibytes) throw BadInput("WARPWRIGHT_CACHE_MIB is `" + text.value_or("") + "`, and not a whole number");
+  return uint64_t{*mebibytes} << 20;
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include <memory>
 #include <system_error>
 
+#include "base/absolute_path.hpp"
 #include "base/error.hpp"
 
 namespace ww {
@@ -71,8 +72,7 @@ void write_file_parts(const Path& path, const std::vector<std::string_view>& par
 }
 
 std::string display_path(const Path& path) {
-  // `absolute` would throw for an empty path, which a file may give.
-  const Path absolute = (std::filesystem::current_path() / path).lexically_normal();
+  const Path absolute = absolute_path(path).lexically_normal();
   const Path relative = absolute.lexically_relative(std::filesystem::current_path());
   return (relative.empty() || *relative.begin() == ".." ? absolute : relative).string();
 }

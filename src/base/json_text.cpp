@@ -22,19 +22,30 @@ size_t end_of_token(std::string_view json, size_t start) {
   return end;
 }
 
+bool starts_token(char letter) {
+  return letter != '/' && std::isspace(static_cast<unsigned char>(letter)) == 0;
+}
+
 }  // namespace
 
 std::string without_trailing_commas(std::string json) {
   size_t last = 0;
   char before_last = ',';
   for (size_t at = 0; at < json.size(); at = end_of_token(json, at) + 1) {
-    if (json[at] == '/' || std::isspace(static_cast<unsigned char>(json[at])) != 0) continue;
+    if (!starts_token(json[at])) continue;
     const bool follows_value = std::string_view(",[{").find(before_last) == std::string_view::npos;
     if ((json[at] == ']' || json[at] == '}') && json[last] == ',' && follows_value) json[last] = ' ';
     before_last = json[last];
     last = at;
   }
   return json;
+}
+
+bool starts_as_object(std::string_view text) {
+  for (size_t at = 0; at < text.size(); at = end_of_token(text, at) + 1) {
+    if (starts_token(text[at])) return text[at] == '{';
+  }
+  return false;
 }
 
 void require_shallow(std::string_view json, const std::string& file_name) {

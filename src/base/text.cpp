@@ -5,27 +5,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <numeric>
+
+#include "base/spelling.hpp"
 
 namespace ww {
-namespace {
-
-size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<size_t> row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 1; i <= a.size(); ++i) {
-    size_t diagonal = row[0];
-    row[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      const size_t replaced = diagonal + (a[i - 1] == b[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> pieces;
@@ -58,9 +41,7 @@ bool is_among(std::string_view text, std::initializer_list<std::string_view> wor
 
 std::string suggest(std::string_view given, const std::vector<std::string>& known) {
   if (known.empty()) return "There are none to choose from.";
-  const auto distance = [&](const std::string& name) { return edit_distance(to_lower(given), to_lower(name)); };
-  const std::string& closest = *std::ranges::min_element(known, {}, distance);
-  if (distance(closest) <= (given.size() + 1) / 3) return fmt::format("Did you mean `{}`?", closest);
+  if (const auto closest = closest_name(given, known)) return fmt::format("Did you mean `{}`?", *closest);
   return fmt::format("Choose from: {}.", fmt::join(known, ", "));
 }
 

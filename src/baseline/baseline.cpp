@@ -110,10 +110,14 @@ Baseline read_baseline(const Path& path) {
     throw Unsupported(fmt::format("{} is version {} of the baseline", display_path(path), root.at("version").dump()),
                       "Use a later Warpwright.");
   }
-  root.allow_keys({"format", "version", "warpwright", "gpu", "warm", "entries"});
-  Baseline baseline = {root.at("warpwright").string(), root.at("gpu").string(), root.at("warm").boolean(), {}};
-  std::ranges::transform(root.at("entries").elements(), std::back_inserter(baseline.entries), entry_from);
-  return baseline;
+  try {
+    root.allow_keys({"format", "version", "warpwright", "gpu", "warm", "entries"});
+    Baseline baseline = {root.at("warpwright").string(), root.at("gpu").string(), root.at("warm").boolean(), {}};
+    std::ranges::transform(root.at("entries").elements(), std::back_inserter(baseline.entries), entry_from);
+    return baseline;
+  } catch (const BadInput& error) {
+    throw BadInput(error.what(), "Restore the file, or remove it and run `predict --save-baseline` again.");
+  }
 }
 
 void write_baseline(const Path& path, const Baseline& baseline) {

@@ -8,6 +8,7 @@
 #include <cctype>
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/document.hpp"
 #include "base/parallel.hpp"
@@ -131,7 +132,7 @@ bool is_part_of(const Profile& capture, const Path& folder, const Path& entry) {
 }
 
 Path replaceable(const Path& given) {
-  Path folder = fs::weakly_canonical(fs::absolute(given));
+  Path folder = fs::weakly_canonical(absolute_path(given));
   if (!folder.has_filename()) folder = folder.parent_path();
   if (!fs::exists(folder)) return folder;
   const char* const fix = "Name another folder with -o.";

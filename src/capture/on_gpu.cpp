@@ -8,6 +8,7 @@
 #include <cmath>
 #include <thread>
 
+#include "base/absolute_path.hpp"
 #include "base/process.hpp"
 #include "base/toolkit.hpp"
 #include "capture/injected_log.hpp"
@@ -27,7 +28,7 @@ constexpr const char* kHowToGetCupti =
 
 /// Its bare name, for the system's loader to find, if no toolkit has it.
 std::string find_cupti() {
-  if (const std::optional<std::string> given = environment("WARPWRIGHT_CUPTI")) return fs::absolute(*given);
+  if (const std::optional<std::string> given = environment("WARPWRIGHT_CUPTI")) return absolute_path(*given);
   std::vector<Path> toolkits = {environment("CUDA_HOME").value_or("/usr/local/cuda")};
   for (const std::optional<Path>& nvcc : {find_cuda_tool("nvcc"), find_on_path("nvcc")}) {
     if (nvcc) toolkits.push_back(fs::weakly_canonical(*nvcc).parent_path().parent_path());

@@ -1,3 +1,4 @@
+#include "base/absolute_path.hpp"
 #include "capture/on_gpu.hpp"
 #include "cli/hardware.hpp"
 #include "cli/profiles.hpp"
@@ -29,7 +30,7 @@ Outcome capture_natively(const Options& options, const Path& folder) {
       writer.finish(capture::capture_on_gpu(command, {options.kernel, options.launches, options.stop_after}, writer));
   const capture::Profile profile =
       capture::profile_capture(folder, "", target.machine, {options.warm, options.max_instructions});
-  return {report::capture_views(profile, std::filesystem::absolute(folder), bytes, target)};
+  return {report::capture_views(profile, absolute_path(folder), bytes, target)};
 }
 
 }  // namespace
@@ -43,7 +44,7 @@ Outcome capture_program(const Options& options) {
   if (!options.against.empty()) return compare_with_profiler(options, &writer);
   const capture::Profile profile = profile_of(options, target.machine, /*keep_models=*/false, &writer);
   const uint64_t bytes = writer.finish(profile);
-  return {report::capture_views(profile, std::filesystem::absolute(folder), bytes, target)};
+  return {report::capture_views(profile, absolute_path(folder), bytes, target)};
 }
 
 }  // namespace ww::cli

@@ -1,9 +1,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 
+#include "base/absolute_path.hpp"
+#include "base/number.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "cli/hardware.hpp"
@@ -124,8 +125,8 @@ Outcome fit_to_data(const Options& options) {
     return {report::selection_views(selection, outputs.written())};
   }
   const bool is_file = builtin_machine_for(data->machine.id).empty();
-  const fit::FormulaFit result = fit::fit_formula(
-      formula, data->table, is_file ? std::filesystem::absolute(data->machine.id).string() : data->machine.id);
+  const fit::FormulaFit result =
+      fit::fit_formula(formula, data->table, is_file ? absolute_path(data->machine.id).string() : data->machine.id);
   outputs.write(options.folder, [&] { return model_text(result.model); });
   outputs.write(options.plot, [&] { return report::scatter_of(result, data->table).svg(); });
   return {report::fit_views(result, data->table, outputs.written())};
@@ -145,8 +146,8 @@ fit::Features features_at(const Options& options, const fit::SymbolicFeatures& s
       throw BadInput(fmt::format("the counts do not depend on `{}`", name),
                      suggest(name, {names.begin(), names.end()}));
     }
-    const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), sizes[name]);
-    if (error != std::errc() || end != number.data() + number.size() || !(sizes[name] > 0)) {
+    sizes[name] = number_in<double>(number).value_or(0);
+    if (sizes[name] <= 0) {
       throw BadInput("cannot read --at " + setting, "Write it as in --at n=4096.");
     }
   }

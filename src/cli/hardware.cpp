@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/absolute_path.hpp"
 #include "calibrate/calibration.hpp"
 #include "cli/site.hpp"
 #include "cli/target.hpp"
@@ -53,7 +54,7 @@ Path output_path(const std::string& given, const std::string& otherwise, const s
     if (std::error_code absent; fs::equivalent(path, input, absent))
       throw BadInput(input + " is both read and to be written", "Name another file.");
   }
-  Path folder = fs::absolute(path).parent_path();
+  Path folder = absolute_path(path).parent_path();
   while (!fs::exists(folder)) {
     folder = folder.parent_path();
   }

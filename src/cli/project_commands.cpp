@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/absolute_path.hpp"
 #include "cli/commands.hpp"
 #include "emulator/grid.hpp"
 #include "launch/launch.hpp"
@@ -59,7 +60,7 @@ Outcome init_launch(const Options& options) {
   const Path path = launch_file_path(options, *starter.launch.kernel);
   Progress progress(!options.quiet);
   const std::optional<std::string> problem = size_by_trial(starter.launch, progress);
-  write_file(path, format_launch_file(starter.launch.file, std::filesystem::absolute(path).parent_path()));
+  write_file(path, format_launch_file(starter.launch.file, absolute_path(path).parent_path()));
   return {report::init_views(starter, path, problem)};
 }
 

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "base/absolute_path.hpp"
 #include "base/text.hpp"
 #include "cli/profiles.hpp"
 #include "cli/target.hpp"
@@ -24,7 +25,7 @@ bool is_turtle(const Path& path) {
 /// A CUDA file is read as its project's build compiles it, with what CUDA 13 removed given back.
 LaunchFile unit_of(const Path& source, const Options& options) {
   LaunchFile unit;
-  unit.source = std::filesystem::weakly_canonical(std::filesystem::absolute(source));
+  unit.source = std::filesystem::weakly_canonical(absolute_path(source));
   if (facts::is_cuda(source)) {
     if (const auto listed = project::listed_build_of(unit.source)) {
       unit.defines = listed->build.defines;
@@ -34,7 +35,7 @@ LaunchFile unit_of(const Path& source, const Options& options) {
                                          "-include", "cuda_compat.h"});
   }
   for (const std::string& flag : options.compiler_flags) {
-    unit.flags.push_back(flag.starts_with("-I") ? "-I" + std::filesystem::absolute(flag.substr(2)).string() : flag);
+    unit.flags.push_back(flag.starts_with("-I") ? "-I" + absolute_path(flag.substr(2)).string() : flag);
   }
   return unit;
 }

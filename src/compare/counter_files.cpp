@@ -3,10 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
+#include <set>
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/csv.hpp"
 #include "compare/nsight.hpp"
@@ -67,39 +68,40 @@ class NsightCounters {
   std::vector<CounterSet> sets_;
 };
 
-/// Under some locales a decimal comma stands in a file whose separator is another.
-std::optional<double> plain_number(std::string_view cell) {
-  std::string text(trim(cell));
-  std::erase(text, '"');
-  std::ranges::replace(text, ',', '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() && std::isfinite(value) ? std::optional(value)
-                                                                                          : std::nullopt;
+/// A count, or what stands for one, as `<not counted>` does.
+bool looks_like_count(std::string_view cell) {
+  return as_ascii(cell).find_first_of("0123456789<") == 0;
 }
 
-/// A line is `[TIME,]VALUE,UNIT,EVENT,...`. An event that comes again starts the next run or interval.
+/// Where the count is in perf's `[TIME,]COUNT,UNIT,EVENT,...`. Other lines have none.
+std::optional<size_t> count_column(const std::vector<std::string>& cells) {
+  if (cells.size() < 3 || !looks_like_count(cells[0])) return std::nullopt;
+  const size_t column = cells.size() > 3 && looks_like_count(cells[1]) ? 1 : 0;
+  const std::string& event = cells[column + 2];
+  return event.empty() || looks_like_count(event) ? std::nullopt : std::optional(column);
+}
+
+/// An event that comes again starts the next run or interval.
 std::vector<CounterSet> read_perf(const std::string& text, const std::string& file_name) {
+  const auto has_count = [](const std::vector<std::string>& cells) { return count_column(cells).has_value(); };
+  const std::optional<CsvTable> table = CsvTable::parse(text, file_name, has_count, CsvTable::FirstRow::data);
+  if (!table) return {};
   std::vector<CounterSet> sets;
-  std::vector<std::string> events;
-  for (const std::string_view line : split(text, '\n')) {
-    const size_t other = line.find_first_of(";\t");
-    std::vector<std::string_view> cells = split(trim(line), other == std::string_view::npos ? ',' : line[other]);
-    const bool has_time =
-        cells.size() > 3 && plain_number(cells[0]) && (plain_number(cells[1]) || cells[1].starts_with('<'));
-    if (has_time) cells.erase(cells.begin());
-    if (cells.size() < 3 || (!plain_number(cells[0]) && !cells[0].starts_with('<'))) continue;
-    std::string event(trim(cells[2]));
-    std::erase(event, '"');
-    if (event.empty()) continue;
-    if (sets.empty() || std::ranges::count(events, event) > 0) {
+  std::map<std::string, std::string> first_spellings;
+  std::set<std::string> events;
+  for (const CsvRow& row : table->rows()) {
+    const std::optional<size_t> count = count_column(row.cells);
+    if (!count) continue;
+    const std::string written = as_ascii(row.cells[*count + 2]);
+    const std::string& event = first_spellings.try_emplace(as_keyword(written), written).first->second;
+    if (sets.empty() || events.contains(event)) {
       const std::string name = fmt::format("{} (run {})", file_name, sets.size() + 1);
       sets.push_back({name, name, {}});
       events.clear();
     }
-    events.push_back(event);
-    if (const std::optional<double> value = plain_number(cells[0]))
-      sets.back().counters[event] = {*value, std::string(cells[1])};
+    events.insert(event);
+    if (const std::optional<double> value = table->number(row, *count))
+      sets.back().counters[event] = {*value, row.cells[*count + 1]};
   }
   return sets;
 }

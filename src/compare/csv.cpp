@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
-#include <cmath>
 #include <map>
 #include <memory>
 
 #include "base/document.hpp"
 #include "base/error.hpp"
+#include "base/number.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace ww::compare {
@@ -38,20 +38,6 @@ std::string gunzip(std::string packed, const Path& path) {
     require_document_size(text.size(), path);
   }
   return text;
-}
-
-std::string from_utf16(std::string_view bytes, const Path& path) {
-  const size_t low = bytes.starts_with("\xff") ? 0 : 1;
-  std::u16string units;
-  for (size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    units +=
-        static_cast<char16_t>(static_cast<uint8_t>(bytes[at + low]) | static_cast<uint8_t>(bytes[at + 1 - low]) << 8);
-  }
-  try {
-    return Path(units).string();
-  } catch (const std::filesystem::filesystem_error&) {
-    throw BadInput(display_path(path) + " is not valid UTF-16", "Save it as UTF-8.");
-  }
 }
 
 /// Takes rows off the front of a text.
@@ -114,8 +100,8 @@ bool is_grouped(std::string_view whole, char mark) {
 }
 
 std::optional<double> read_number(std::string_view cell, char decimal_mark) {
-  std::string text(cell);
-  for (const std::string_view space : {"\u00a0", "\u202f", "\u2019", "'"}) {
+  std::string text = as_ascii(cell);
+  for (const std::string_view space : {"\u202f", "\u2019", "'"}) {
     for (size_t at = text.find(space); at != std::string::npos; at = text.find(space)) {
       text.replace(at, space.size(), " ");
     }
@@ -128,23 +114,25 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   }
   std::ranges::replace(text, decimal_mark, '.');
   if (text.starts_with('+')) text.erase(0, 1);
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  return number_in<double>(text);
+}
+
+/// Also a rule of dashes, or a row of units that gives none.
+bool is_empty(const CsvRow& row) {
+  return std::ranges::all_of(row.cells,
+                             [](const std::string& cell) { return cell.find_first_not_of('-') == std::string::npos; });
 }
 
 }  // namespace
 
 std::string read_text(const Path& path) {
-  std::string text = read_document(path);
-  if (text.starts_with("\x1f\x8b")) text = gunzip(std::move(text), path);
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) text = from_utf16(text, path);
-  if (text.starts_with("\ufeff")) text.erase(0, std::string_view("\ufeff").size());
-  return text;
+  std::string bytes = read_document_bytes(path);
+  if (bytes.starts_with("\x1f\x8b")) bytes = gunzip(std::move(bytes), path);
+  return document_text(std::move(bytes), path);
 }
 
-std::optional<CsvTable> CsvTable::parse(std::string_view text, std::string file_name, const HeaderTest& is_header) {
+std::optional<CsvTable> CsvTable::parse(std::string_view text, std::string file_name, const HeaderTest& is_header,
+                                        FirstRow first_row) {
   CsvTable table;
   table.file_name_ = std::move(file_name);
   // Line by line, since what comes before the header may have a stray quote.
@@ -161,13 +149,14 @@ std::optional<CsvTable> CsvTable::parse(std::string_view text, std::string file_
   }
   if (table.header_.line == 0) return std::nullopt;
 
+  if (first_row == FirstRow::data) table.rows_.push_back(table.header_);
   for (RowReader reader(text, table.separator_, table.header_.line + 1); !reader.done();) {
     CsvRow row = reader.next();
     if (reader.quote_is_open()) {
       throw BadInput(table.where(row) + ": a quote is never closed", "Close it, or remove the row.");
     }
-    const bool is_empty = std::ranges::all_of(row.cells, &std::string::empty);
-    if (!is_empty && row.cells != table.header_.cells) table.rows_.push_back(std::move(row));
+    const bool repeats_header = first_row == FirstRow::header && row.cells == table.header_.cells;
+    if (!is_empty(row) && !repeats_header) table.rows_.push_back(std::move(row));
   }
   table.find_decimal_mark();
   return table;
@@ -178,7 +167,7 @@ void CsvTable::find_decimal_mark() {
   bool comma = false;
   for (const CsvRow& row : rows_) {
     for (const std::string& cell : row.cells) {
-      if (cell.find_first_of(".,") == std::string::npos) continue;
+      if (as_ascii(cell).find_first_of(".,") == std::string::npos) continue;
       const bool with_point = read_number(cell, '.').has_value();
       const bool with_comma = read_number(cell, ',').has_value();
       point = point || (with_point && !with_comma);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -10,7 +11,7 @@
 
 namespace ww::compare {
 
-/// A file's text in UTF-8, without a byte-order mark. It may be gzipped, and in UTF-16.
+/// As `read_document`, but the file may be gzipped.
 std::string read_text(const Path& path);
 
 struct CsvRow {
@@ -22,10 +23,13 @@ struct CsvRow {
 class CsvTable {
  public:
   using HeaderTest = std::function<bool(const std::vector<std::string>& cells)>;
+  /// With `data`, the table has no header, and the test finds its first row.
+  enum class FirstRow : uint8_t { header, data };
 
   /// The header is the first line that passes the test; titles and a program's output before it are skipped, as are
   /// empty rows and repeats of the header. Gives nothing if no line passes.
-  static std::optional<CsvTable> parse(std::string_view text, std::string file_name, const HeaderTest& is_header);
+  static std::optional<CsvTable> parse(std::string_view text, std::string file_name, const HeaderTest& is_header,
+                                       FirstRow first_row = FirstRow::header);
 
   const CsvRow& header() const { return header_; }
   /// A row may have more or fewer cells than the header.

@@ -5,13 +5,14 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "base/error.hpp"
 #include "base/json_text.hpp"
+#include "base/number.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/agreement.hpp"
 #include "compare/csv.hpp"
@@ -82,12 +83,7 @@ std::optional<Json> as_unfinished_cache(std::string_view text) {
 /// Some tuners write their numbers as strings.
 std::optional<double> number_of(const Json& value) {
   if (value.is_number()) return value.get<double>();
-  if (!value.is_string()) return std::nullopt;
-  const auto& text = value.get_ref<const std::string&>();
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  const bool is_number = error == std::errc() && end == text.data() + text.size() && std::isfinite(number);
-  return is_number ? std::optional(number) : std::nullopt;
+  return value.is_string() ? number_in<double>(value.get_ref<const std::string&>()) : std::nullopt;
 }
 
 Setting setting_of(const Json& value) {
@@ -147,7 +143,7 @@ class JsonReader {
 
   Measurement& add_row(const std::string& entry, const std::string& gpu) {
     place_ = result_.file_name + ", " + entry;
-    return result_.rows.emplace_back(Measurement{{}, std::nullopt, gpu, place_});
+    return result_.rows.emplace_back(Measurement{{}, std::nullopt, as_ascii(gpu), place_});
   }
 
   void read_cache(const Json& root) {
@@ -225,9 +221,7 @@ std::optional<double> time_in_cell(const CsvTable& table, const CsvRow& row, siz
   if (const std::optional<double> time = table.number(row, column)) return usable(*time * scale);
   const std::string_view cell = CsvTable::cell(row, column);
   // Words, such as "RuntimeFailedConfig" or "n/a", mark a failure.
-  constexpr std::string_view kStartOfFullWidth = "\xef\xbc";
-  if (cell.find_first_of("0123456789") == std::string::npos && !cell.starts_with(kStartOfFullWidth))
-    return std::nullopt;
+  if (as_ascii(cell).find_first_of("0123456789") == std::string::npos) return std::nullopt;
   throw BadInput(fmt::format("{}: `{}` is not a number", table.where(row), cell),
                  "Write the time alone, and its unit in the column's heading.");
 }
@@ -272,23 +266,13 @@ void read_csv(std::string_view text, const std::vector<std::string>& parameters,
   }
 }
 
-bool is_json(std::string_view text) {
-  for (text = trim(text); text.starts_with("//") || text.starts_with("/*");) {
-    const std::string_view closer = text.starts_with("//") ? "\n" : "*/";
-    const size_t end = text.find(closer, 2);
-    if (end == std::string_view::npos) return false;
-    text = trim(text.substr(end + closer.size()));
-  }
-  return text.starts_with('{');
-}
-
 }  // namespace
 
 Measurements read_measurements(const Path& path, const std::vector<std::string>& parameters,
                                const std::string& time_unit) {
   const std::string text = read_text(path);
   Measurements result = {display_path(path), {}, {}, {}};
-  if (is_json(text)) {
+  if (starts_as_object(text)) {
     JsonReader(result, time_unit).read(text);
   } else {
     read_csv(text, parameters, time_unit, result);

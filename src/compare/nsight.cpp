@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "compare/csv.hpp"
 
@@ -39,10 +39,7 @@ std::optional<double> megahertz_in(std::string_view unit) {
 }
 
 std::optional<uint32_t> whole_number(std::string_view text) {
-  text = trim(text);
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  return number_in<uint32_t>(trim(text));
 }
 
 /// Of "(256, 1, 1)".

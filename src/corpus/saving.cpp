@@ -3,6 +3,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
+
 namespace ww::corpus {
 namespace {
 
@@ -39,7 +41,7 @@ void save_records(const Path& folder, const std::vector<Case>& cases, const devi
   std::map<Path, std::string> lists;
   for (const Case& each : cases) {
     if (!each.record) continue;
-    const Path set = fs::absolute(folder) / each.launch.path.parent_path().filename();
+    const Path set = absolute_path(folder) / each.launch.path.parent_path().filename();
     LaunchFile launch = each.launch;
     launch.source = set / launch.source.filename();
     write_file(launch.source, read_file(each.launch.source));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/absolute_path.hpp"
 #include "base/text.hpp"
 #include "emit/clang/reading.hpp"
 #include "emit/layout.hpp"
@@ -88,7 +89,7 @@ Path save(const Emitted& emitted, const Path& folder) {
   const char* const fix = "Name another folder with -o.";
   if (std::filesystem::exists(folder) && !std::filesystem::is_directory(folder))
     throw BadInput(display_path(folder) + " is not a folder", fix);
-  Path path = std::filesystem::absolute(folder / emitted.file_name);
+  Path path = absolute_path(folder / emitted.file_name);
   if (std::filesystem::exists(path) && !split(read_file(path), '\n').front().ends_with(kSignature))
     throw BadInput("the result would overwrite " + display_path(path) + ", which Warpwright did not write", fix);
   write_file(path, emitted.source);

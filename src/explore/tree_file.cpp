@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
@@ -51,7 +52,7 @@ std::vector<Tree> read_trees(const Path& path) {
 }  // namespace
 
 TreeFile::TreeFile(const Path& path)
-    : path_(fs::weakly_canonical(fs::absolute(path))), lock_(open_lock_of(path_), &std::fclose) {
+    : path_(fs::weakly_canonical(absolute_path(path))), lock_(open_lock_of(path_), &std::fclose) {
   if (lock_ && flock(fileno(lock_.get()), LOCK_EX | LOCK_NB) != 0) {
     throw BadInput(fmt::format("another `warpwright ui` is using {}", display_path(path_)),
                    "Stop it, or name another file with --tree.");

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/absolute_path.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 
@@ -113,8 +114,8 @@ json Engine::request(std::string_view verb, const std::string& text) {
 json Engine::set_up(std::string_view verb, const Path& file) {
   // A file that cannot be read gets the system's reason.
   read_file(file);
-  json reply = request(verb, std::filesystem::absolute(file));
-  setting_up_.emplace_back(verb, std::filesystem::absolute(file));
+  json reply = request(verb, absolute_path(file));
+  setting_up_.emplace_back(verb, absolute_path(file));
   return reply;
 }
 

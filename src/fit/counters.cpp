@@ -6,6 +6,7 @@
 #include <regex>
 #include <set>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/counter_files.hpp"
 
@@ -22,8 +23,8 @@ std::string bare_event(const std::string& name) {
 
 const compare::Counter* first_of(const CounterSet& set, std::initializer_list<std::string_view> names) {
   for (const std::string_view name : names) {
-    const auto found =
-        std::ranges::find_if(set.counters, [&](const auto& each) { return bare_event(each.first) == name; });
+    const auto found = std::ranges::find_if(
+        set.counters, [&](const auto& each) { return as_keyword(bare_event(each.first)) == as_keyword(name); });
     if (found != set.counters.end()) return &found->second;
   }
   return nullptr;

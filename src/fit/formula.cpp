@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "space/syntax.hpp"
 
@@ -129,7 +130,7 @@ double value_of(const Term& term, const Numbers& parameters, const Numbers& inpu
 Formula::Formula(std::string text) : text_(std::move(text)) {
   try {
     const space::Node root =
-        space::parse_expression(text_, [](std::string_view) -> space::Function { return nullptr; });
+        space::parse_expression(as_ascii(text_), [](std::string_view) -> space::Function { return nullptr; });
     root_ = std::make_shared<const Term>(term_of(root, parameters_, features_));
   } catch (const BadInput& error) {
     throw BadInput(fmt::format("cannot read the formula: {}", error.what()),

@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <functional>
+#include <numeric>
 
 #include "base/parallel.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/csv.hpp"
 
@@ -37,6 +40,13 @@ std::string label_in(const CsvTable& csv, const CsvRow& row, const char* name, c
   return text.empty() ? otherwise : std::string(text);
 }
 
+/// A heading may be one of our names in words, as `Dram Bytes` is.
+std::string name_of(const std::string& heading) {
+  std::string name = as_keyword(heading);
+  std::ranges::replace(name, ' ', '_');
+  return name == "time_us" || std::ranges::count(feature_names(), name) > 0 ? name : heading;
+}
+
 /// A column with no number at all, such as one of remarks, is no feature.
 bool has_numbers(const CsvTable& csv, size_t column) {
   return std::ranges::any_of(csv.rows(), [&](const CsvRow& row) { return csv.number(row, column).has_value(); });
@@ -51,8 +61,8 @@ Row row_of(const CsvTable& csv, const CsvRow& line) {
   row.group = label_in(csv, line, "group", row.name);
   row.problem = label_in(csv, line, "problem", "");
   for (size_t column = 0; column < csv.header().cells.size(); ++column) {
-    const std::string& name = csv.header().cells[column];
-    const bool is_time = to_lower(name) == "time_us";
+    const std::string name = name_of(csv.header().cells[column]);
+    const bool is_time = name == "time_us";
     if (is_label(to_lower(name)) || (!is_time && !has_numbers(csv, column))) continue;
     const std::optional<double> value = csv.number(line, column);
     if (!value || !std::isfinite(*value) || (is_time && *value <= 0)) {
@@ -63,6 +73,16 @@ Row row_of(const CsvTable& csv, const CsvRow& line) {
     (is_time ? row.time_us : row.features[name]) = *value;
   }
   return row;
+}
+
+/// Whether the last row is a spreadsheet's sum of the others. A kernel may be called `total` too.
+bool ends_with_total(const std::vector<Row>& rows) {
+  constexpr double kRounding = 1e-3;
+  const std::string name = as_keyword(rows.back().name);
+  const bool is_called_so = name.find("total") != std::string::npos || name.starts_with("sum");
+  const double others =
+      std::transform_reduce(rows.begin(), rows.end() - 1, 0.0, std::plus(), std::mem_fn(&Row::time_us));
+  return is_called_so && rows.size() > 2 && std::abs(rows.back().time_us - others) <= kRounding * others;
 }
 
 }  // namespace
@@ -124,7 +144,7 @@ std::string table_csv(const Table& table) {
 
 std::optional<Table> read_table(const Path& path) {
   const auto is_header = [](const std::vector<std::string>& cells) {
-    return std::ranges::count(cells, "time_us", to_lower) > 0;
+    return std::ranges::count(cells, "time_us", name_of) > 0;
   };
   const std::optional<CsvTable> csv = CsvTable::parse(compare::read_text(path), display_path(path), is_header);
   if (!csv) return std::nullopt;
@@ -134,6 +154,7 @@ std::optional<Table> read_table(const Path& path) {
   for (const CsvRow& line : csv->rows()) {
     table.rows.push_back(row_of(*csv, line));
   }
+  if (ends_with_total(table.rows)) table.rows.pop_back();
   return table;
 }
 

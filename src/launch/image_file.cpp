@@ -4,12 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/arithmetic.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "launch/json_field.hpp"
 
@@ -27,11 +27,9 @@ std::string hex(uint64_t address) {
 }
 
 uint64_t read_number(std::string_view text, int base, const JsonField& field) {
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, base);
-  if (error != std::errc() || end != text.end())
-    field.fail("is not a well-formed number", "Capture the program again.");
-  return number;
+  const std::optional<uint64_t> number = number_in<uint64_t>(text, base);
+  if (!number) field.fail("is not a well-formed number", "Capture the program again.");
+  return *number;
 }
 
 uint64_t read_address(const JsonField& field) {

@@ -9,6 +9,8 @@
 
 #include "base/error.hpp"
 #include "base/json_text.hpp"
+#include "base/number.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace ww {
@@ -22,6 +24,16 @@ std::string member_path(const std::string& parent, const std::string& key) {
 
 std::string element_path(const std::string& parent, size_t index) {
   return fmt::format("{}[{}]", parent, index);
+}
+
+/// A number may be in quotes, as templates and spreadsheets write it. Null if the value is no number.
+Json as_number(const Json& value) {
+  if (!value.is_string()) return value.is_number() ? value : Json();
+  const std::string text = as_keyword(value.get_ref<const std::string&>());
+  if (const auto whole = number_in<uint64_t>(text)) return *whole;
+  if (const auto whole = number_in<int64_t>(text)) return *whole;
+  if (const auto real = number_in<double>(text)) return *real;
+  return {};
 }
 
 /// Follows the parser's events, and notes the line of each key and of each object in an array.
@@ -80,9 +92,6 @@ JsonField::JsonField(std::shared_ptr<const Document> document, const Json* value
     : document_(std::move(document)), value_(value), path_(std::move(path)) {}
 
 JsonField JsonField::parse(const std::string& text, const std::string& file_name) {
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
-    throw BadInput(file_name + ":1: the file is in UTF-16", "Save it as UTF-8.");
-  }
   require_shallow(text, file_name);
   auto document = std::make_shared<Document>();
   document->file_name = file_name;
@@ -170,7 +179,7 @@ bool JsonField::is_string() const {
 }
 
 bool JsonField::is_integer() const {
-  return value_->is_number_integer();
+  return as_number(*value_).is_number_integer();
 }
 
 std::string JsonField::string() const {
@@ -184,27 +193,30 @@ bool JsonField::boolean() const {
 }
 
 double JsonField::real() const {
-  require(value_->is_number(), "a number");
-  return value_->get<double>();
+  const Json number = as_number(*value_);
+  require(number.is_number(), "a number");
+  return number.get<double>();
 }
 
 int64_t JsonField::integer(int64_t lowest, int64_t highest) const {
-  require(value_->is_number() && std::trunc(real()) == real(), "a whole number");
+  const Json number = as_number(*value_);
+  require(number.is_number() && std::trunc(real()) == real(), "a whole number");
   const bool fits =
-      value_->is_number_unsigned() ? value_->get<uint64_t>() <= INT64_MAX : is_integer() || std::abs(real()) < 0x1p63;
-  if (!fits || value_->get<int64_t>() < lowest || value_->get<int64_t>() > highest) {
+      number.is_number_unsigned() ? number.get<uint64_t>() <= INT64_MAX : is_integer() || std::abs(real()) < 0x1p63;
+  if (!fits || number.get<int64_t>() < lowest || number.get<int64_t>() > highest) {
     fail(fmt::format("is {}, which is out of range", dump()), fmt::format("Use {} to {}.", lowest, highest));
   }
-  return value_->get<int64_t>();
+  return number.get<int64_t>();
 }
 
 uint64_t JsonField::bits(ScalarType type) const {
   static const std::map<std::string, double> kNotFinite = {{"inf", HUGE_VAL}, {"-inf", -HUGE_VAL}, {"nan", NAN}};
-  if (is_float(type) && is_string() && kNotFinite.contains(string()))
-    return bits_from_real(type, kNotFinite.at(string()));
+  if (is_float(type) && is_string() && kNotFinite.contains(as_keyword(string())))
+    return bits_from_real(type, kNotFinite.at(as_keyword(string())));
   if (is_float(type)) return bits_from_real(type, real());
   if (value_->is_boolean()) return boolean() ? 1 : 0;
-  if (type == ScalarType::u64 && value_->is_number_unsigned()) return value_->get<uint64_t>();
+  if (const Json number = as_number(*value_); type == ScalarType::u64 && number.is_number_unsigned())
+    return number.get<uint64_t>();
   const size_t value_bits = std::min<size_t>(63, 8 * size_of(type) - (is_signed(type) ? 1 : 0));
   const auto highest = static_cast<int64_t>((uint64_t{1} << value_bits) - 1);
   return static_cast<uint64_t>(integer(is_signed(type) ? -highest - 1 : 0, highest));

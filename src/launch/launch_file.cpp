@@ -11,9 +11,11 @@
 #include <regex>
 #include <set>
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launch/buffer_views.hpp"
 #include "launch/image_file.hpp"
@@ -54,7 +56,7 @@ bool is_identifier(const std::string& name, std::string_view also_allowed = "") 
 }
 
 ScalarType read_type(const JsonField& field) {
-  const std::optional<ScalarType> type = scalar_type_named(to_lower(trim(field.string())));
+  const std::optional<ScalarType> type = scalar_type_named(as_keyword(field.string()));
   if (!type)
     field.fail("is `" + field.string() + "`, which is not a type", suggest(field.string(), scalar_type_names()));
   return *type;
@@ -103,7 +105,7 @@ std::string json_string(const std::string& text) {
 
 /// The digest of a file's data goes wherever the launch is written, so that no cache takes other data for the same.
 Fill read_fill(const JsonField& spec, const Argument& buffer, const Path& folder) {
-  if (spec.at("kind").string() != "file") return {spec, buffer.type};
+  if (as_keyword(spec.at("kind").string()) != "file") return {spec, buffer.type};
   spec.allow_keys({"kind", "path", "digest"});
   const Path path = find_file(spec.at("path"), folder);
   const NpyArray array = parse_npy(read_file(path), spec.where() + ": " + display_path(path));
@@ -305,7 +307,7 @@ LaunchFile launch_file_from(const JsonField& root, const Path& path) {
   LaunchFile launch;
   std::error_code is_pipe;
   launch.path = std::filesystem::canonical(path, is_pipe);
-  if (is_pipe) launch.path = std::filesystem::absolute(path);
+  if (is_pipe) launch.path = absolute_path(path);
   const Path folder = launch.path.parent_path();
   if (const auto cubin = root.find("cubin")) launch.cubin = find_file(*cubin, folder);
   if (launch.cubin.empty() || root.find("source")) launch.source = find_file(root.at("source"), folder);

@@ -3,6 +3,7 @@
 #include <elf.h>
 #include <fmt/format.h>
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/derived_cache.hpp"
 #include "base/error.hpp"
@@ -109,7 +110,7 @@ Compilation compile_cached(std::string_view kind, std::vector<std::string> comma
   compilation.product = try_read_file(output).value_or("");
   if (!compilation.product.starts_with(ELFMAG)) return compilation;
   for (const std::string& file : files_in_rule(read_file(rule))) {
-    if (!file.starts_with(scratch.path().string())) compilation.inputs.push_back(std::filesystem::absolute(file));
+    if (!file.starts_with(scratch.path().string())) compilation.inputs.push_back(absolute_path(file));
   }
   write_derived(kind, key, {compilation.inputs, compilation.product}, std::filesystem::last_write_time(header));
   return compilation;

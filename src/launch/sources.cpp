@@ -1,5 +1,6 @@
 #include "launch/sources.hpp"
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/cache_limit.hpp"
 #include "launch/compiler.hpp"
@@ -7,7 +8,7 @@
 namespace ww {
 
 Path mirrored(const Path& path, const Path& root) {
-  return root / std::filesystem::weakly_canonical(std::filesystem::absolute(path)).relative_path();
+  return root / std::filesystem::weakly_canonical(absolute_path(path)).relative_path();
 }
 
 FileTexts read_sources(const LaunchFile& launch, int arch) {

@@ -11,6 +11,8 @@
 #include "base/document.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/number.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "machine/memory_tables.hpp"
 #include "machine/toml.hpp"
@@ -58,6 +60,22 @@ void require_short_keys(std::string_view text, const std::string& id) {
   }
 }
 
+/// A web page may put no-break spaces around keys, where TOML allows none.
+std::string with_plain_keys(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) {
+    const size_t free_text = std::min(line.find_first_of("\"'#"), line.size());
+    lines.push_back(as_ascii(line.substr(0, free_text)).append(line.substr(free_text)));
+  }
+  return fmt::to_string(fmt::join(lines, "\n"));
+}
+
+/// It may be in quotes.
+std::optional<double> number_at(const toml::node& node) {
+  if (node.is_string()) return number_in<double>(as_keyword(node.value_or(std::string())));
+  return node.is_number() ? node.value<double>() : std::nullopt;
+}
+
 /// Applies machine files, one over another, and checks that together they give every value.
 class Reader {
  public:
@@ -89,7 +107,7 @@ class Reader {
   void apply_file(const std::string& id, int depth) {
     if (depth > kDeepestExtension) throw BadInput(id + " extends itself", "Break the circle of `extends`.");
     const bool builtin = kBuiltinFiles.contains(id);
-    const std::string text = builtin ? std::string(kBuiltinFiles.at(id)) : read_document(id);
+    const std::string text = builtin ? std::string(kBuiltinFiles.at(id)) : with_plain_keys(read_document(id));
     require_short_keys(text, id);
     toml::table root;
     try {
@@ -98,7 +116,8 @@ class Reader {
       throw BadInput(fmt::format("{}:{}: not valid TOML: {}", id, error.source().begin.line, error.description()),
                      "machines/h200.toml is a model.");
     }
-    if (root["version"].value_or(kMachineFileVersion) > kMachineFileVersion) {
+    if (const toml::node* version = root.get("version");
+        version != nullptr && number_at(*version) > kMachineFileVersion) {
       throw Unsupported(id + " is a later version of the machine file", "Use a later Warpwright.");
     }
     if (const toml::node* base = root.get("extends")) {
@@ -166,17 +185,16 @@ class Reader {
   static Machine::Evidence evidence_of(const toml::node& node, const std::string& key) {
     using enum Machine::Evidence;
     for (const Machine::Evidence evidence : {none, published, recorded}) {
-      if (string_of(node, key) == to_string(evidence)) return evidence;
+      if (as_keyword(string_of(node, key)) == to_string(evidence)) return evidence;
     }
     fail_at(node, key, R"(must be "none", "published" or "recorded")");
   }
 
   static double number_of(const toml::node& node, const std::string& key) {
     const double lowest = lowest_value_of(key);
-    const double value = node.is_number() ? node.value_or(-1.0) : -1;
+    const double value = number_at(node).value_or(-1);
     if (std::isnan(value) || value < lowest || value > kHighestValue) {
-      fail_at(node, key, fmt::format("must be a number from {} to {}", lowest, kHighestValue),
-              "Give it with no quotes or unit.");
+      fail_at(node, key, fmt::format("must be a number from {} to {}", lowest, kHighestValue), "Give it with no unit.");
     }
     return value;
   }

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <functional>
 #include <regex>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "machine/values.hpp"
 
@@ -37,10 +37,8 @@ Quantity::Term read_term(std::string_view text, const toml::node& node, const st
   Quantity::Term term;
   for (const std::string_view written : split(text, '*')) {
     const std::string word(trim(written));
-    double number = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-    if (error == std::errc() && end == word.data() + word.size()) {
-      term.factor *= number;
+    if (const std::optional<double> number = number_in<double>(word)) {
+      term.factor *= *number;
     } else if (numbers.contains(word)) {
       term.keys.push_back(word);
     } else {

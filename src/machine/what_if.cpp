@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <set>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "machine/values.hpp"
 
@@ -97,12 +97,11 @@ class Changer {
   double value_of(const std::string& key, std::string_view text, const std::string& request) const {
     const bool multiple = text.ends_with('x');
     const std::string_view digits = text.substr(0, text.size() - (multiple ? 1 : 0));
-    double value = 0;
-    const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (error != std::errc() || end != digits.data() + digits.size() || !std::isfinite(value)) {
+    const std::optional<double> number = number_in<double>(digits);
+    if (!number) {
       throw BadInput(fmt::format("--what-if {}: `{}` is not a number or a multiple", request, text), kForms);
     }
-    if (multiple) value *= *numbers_.at(key);
+    double value = *number * (multiple ? *numbers_.at(key) : 1);
     if (multiple && is_whole(key)) value = std::round(value);
     const double lowest = lowest_value_of(key);
     if (value < lowest || value > kHighestValue || (is_whole(key) && value != std::round(value))) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
 #include "base/json_text.hpp"
@@ -55,7 +56,7 @@ std::optional<ListedBuild> look_in(const Path& database, const Path& source) {
 }  // namespace
 
 std::optional<ListedBuild> listed_build_of(const Path& source) {
-  const Path file = fs::weakly_canonical(fs::absolute(source));
+  const Path file = fs::weakly_canonical(absolute_path(source));
   for (Path folder = file.parent_path(); folder != folder.root_path(); folder = folder.parent_path()) {
     for (const Path& place : {folder, folder / "build"}) {
       if (std::optional<ListedBuild> found = look_in(place / "compile_commands.json", file)) return found;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/absolute_path.hpp"
 #include "base/error.hpp"
 #include "launch/nvcc.hpp"
 #include "project/support_files.hpp"
@@ -36,9 +37,9 @@ std::vector<std::string> split_list(std::string_view text) {
   return values;
 }
 
-Path absolute_path(const Path& folder, std::string text) {
+Path resolved(const Path& folder, std::string text) {
   std::erase(text, '"');
-  const Path path = std::filesystem::current_path() / folder / text;
+  const Path path = absolute_path(folder / text);
   // Such as a name that is too long, which the compiler passes over.
   std::error_code unresolved;
   const Path resolved = std::filesystem::weakly_canonical(path, unresolved);
@@ -310,7 +311,7 @@ void NvccCommand::add_macros(const Item& item, SourceBuild& build) const {
 
 SourceBuild NvccCommand::source_build(const Path& source) const {
   SourceBuild build;
-  build.source = absolute_path(folder_, source);
+  build.source = resolved(folder_, source);
   for (const Item& item : items_) {
     if (item.role == Role::macro) add_macros(item, build);
     if (item.role == Role::code) {
@@ -319,7 +320,7 @@ SourceBuild NvccCommand::source_build(const Path& source) const {
     }
     if (item.role != Role::include) continue;
     for (const std::string& value : split_list(item.value)) {
-      const Path path = absolute_path(folder_, value);
+      const Path path = resolved(folder_, value);
       // A first header that is not in this folder is found along the include path.
       std::error_code absent;
       const bool is_searched = item.name == "-include" && !std::filesystem::exists(path, absent);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/absolute_path.hpp"
 #include "base/cache.hpp"
 #include "base/cache_limit.hpp"
 #include "base/error.hpp"
@@ -89,7 +90,7 @@ Path store_executable(const Path& name, const std::string& content) {
 }  // namespace
 
 Path build_program(const Path& source, int arch) {
-  const Path path = std::filesystem::absolute(source).lexically_normal();
+  const Path path = absolute_path(source).lexically_normal();
   refuse_shell_syntax(path, display_path(path));
   NvccCommand options({"-O2"});
   options.fit(arch);

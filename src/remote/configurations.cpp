@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/absolute_path.hpp"
 #include "device/wire.hpp"
 #include "remote/packing.hpp"
 #include "remote/performers.hpp"
@@ -18,7 +19,7 @@ FileDigests inputs_of(const space::Problem& problem, const Path& launch_file) {
   if (!launch_file.empty()) paths.push_back(launch_file);
   FileDigests inputs;
   for (const Path& path : paths) {
-    inputs[std::filesystem::absolute(path)] = digest_of_file(path);
+    inputs[absolute_path(path)] = digest_of_file(path);
   }
   return inputs;
 }

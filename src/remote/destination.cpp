@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 
 namespace ww::remote {
@@ -27,9 +27,7 @@ std::string checked_name(std::string_view name, const char* what, std::string_vi
 }
 
 std::string checked_port(std::string_view text) {
-  uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc() || end != text.end() || port == 0) {
+  if (number_in<uint16_t>(text).value_or(0) == 0) {
     throw BadInput(fmt::format("--on: {:?} is not a port", text), kForms);
   }
   return std::string(text);

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
 #include "report/text_layout.hpp"
 
 namespace ww::report {
@@ -56,7 +57,7 @@ Views calibration_views(const calibrate::Calibration& calibration, const Path& f
   return {text, dump({{"gpu", calibration.machine.name},
                       {"basis", calibration.basis},
                       {"base", calibration.start.base},
-                      {"file", std::filesystem::absolute(file).string()},
+                      {"file", absolute_path(file).string()},
                       {"clock_mhz", calibration.machine.clock_mhz},
                       {"seconds", seconds},
                       {"values", values},

@@ -6,6 +6,9 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "launch/buffer_types.hpp"
+#include "report/text_layout.hpp"
+
 namespace ww::report {
 namespace {
 
@@ -40,13 +43,18 @@ Views run_views(const Launch& launch, const emulator::RunResult& result, const s
     text += fmt::format("Saved as .npy files in {}.\n", saved->string());
   }
   if (result.approximate) text += "The code has approximate instructions, whose last bits may differ from a GPU's.\n";
+  const std::vector<std::string> warnings = type_warnings(launch);
+  for (const std::string& warning : warnings) {
+    text += wrap("Warning: ", warning + ".");
+  }
   return {text, dump({{"kernel", launch.kernel->name},
                       {"arch", fmt::format("sm_{}", launch.arch())},
                       {"blocks", launch.file.grid.count()},
                       {"warp_instructions", result.warp_instructions},
                       {"emulation_seconds", result.seconds},
                       {"approximate", result.approximate},
-                      {"outputs", outputs}})};
+                      {"outputs", outputs},
+                      {"warnings", warnings}})};
 }
 
 Views doctor_views(const std::vector<device::Finding>& findings) {

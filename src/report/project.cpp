@@ -4,6 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/absolute_path.hpp"
+
 namespace ww::report {
 
 Views build_views(const project::BuildResult& result) {
@@ -34,7 +36,7 @@ Views init_views(const project::Starter& starter, const Path& path, const std::o
   }
   text += problem ? fmt::format("\nwarning: it does not run with these guesses:\n{}\n", *problem)
                   : "\nIt runs on the emulator as it is, and each buffer covers what that run touched.\n";
-  const Json json = {{"launch_file", std::filesystem::absolute(path).string()},
+  const Json json = {{"launch_file", absolute_path(path).string()},
                      {"kernel", starter.launch.kernel->name},
                      {"guesses", starter.guesses},
                      {"runs", !problem},

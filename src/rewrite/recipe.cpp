@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <bit>
 #include <cctype>
-#include <charconv>
 
 #include "base/error.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 
 namespace ww::rewrite {
@@ -40,12 +40,11 @@ class Reader {
   template <typename Number>
   void number(std::string_view what, Number& value, uint32_t lowest, uint32_t highest) {
     const std::string_view word = take(what);
-    uint32_t read = 0;
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), read);
-    if (error != std::errc() || end != word.end() || read < lowest || read > highest) {
+    const std::optional<uint32_t> read = number_in<uint32_t>(word);
+    if (!read || *read < lowest || *read > highest) {
       fail(fmt::format("the {} must be a number from {} to {}, not `{}`", what, lowest, highest, word));
     }
-    value = static_cast<Number>(read);
+    value = static_cast<Number>(*read);
   }
 
   void power_of_two(std::string_view what, uint32_t& value, uint32_t highest) {

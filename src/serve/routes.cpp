@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <nlohmann/json.hpp>
 
 #include "base/cache.hpp"
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "explore/tree_json.hpp"
 #include "report/inspection.hpp"
@@ -182,8 +182,9 @@ std::optional<std::string> answer(Session& session, std::string_view path, const
   }
   Question question = {session, {}, body};
   for (const std::string_view word : std::span(words).subspan(1)) {
-    const auto [end, error] = std::from_chars(word.begin(), word.end(), question.numbers.emplace_back());
-    if (error != std::errc() || end != word.end()) return std::nullopt;
+    const auto number = number_in<decltype(question.numbers)::value_type>(word);
+    if (!number) return std::nullopt;
+    question.numbers.push_back(*number);
   }
   try {
     return route->answer(question);

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 
 namespace ww::space {
@@ -24,7 +25,7 @@ std::string word_of(const JsonField& field, const std::string& key, const std::s
 
 /// In T1, `float16` is sixteen floats.
 ElementType type_of(const JsonField& field) {
-  const std::string name = required_member(field, "Type").string();
+  const std::string name = as_keyword(required_member(field, "Type").string());
   if (name == "custom") return {ScalarType::u8, required_member(field, "TypeSize").integer(1, 1 << 20)};
   for (const std::string scalar : {"half", "float", "double"}) {
     for (const int lanes : {2, 4, 8, 16}) {
@@ -74,7 +75,8 @@ Contents file_contents(const Path& path, ScalarType type) {
 }
 
 Contents contents_of(const JsonField& field, ScalarType type, size_t number, const Path& folder) {
-  const std::string kind = word_of(field, "FillType", "Constant");
+  const std::vector<std::string> kinds = {"Constant", "Random", "Generator", "BinaryRaw"};
+  const std::string kind = known_spelling(word_of(field, "FillType", "Constant"), kinds);
   const std::optional<JsonField> value = field.find("FillValue");
   if (kind == "Constant") {
     if (!value || value->bits(type) == 0) return {};
@@ -90,7 +92,7 @@ Contents contents_of(const JsonField& field, ScalarType type, size_t number, con
   if (kind == "Generator") return {generated_fill(required_member(field, "DataSource"), type)};
   if (kind == "BinaryRaw") return file_contents(folder / required_member(field, "DataSource").string(), type);
   if (kind != "Script" && kind != "BinaryHDF") {
-    field.at("FillType").fail("is not a kind of fill", suggest(kind, {"Constant", "Random", "Generator", "BinaryRaw"}));
+    field.at("FillType").fail("is not a kind of fill", suggest(kind, kinds));
   }
   throw Unsupported(fmt::format("{}: a `FillType` of {} is not supported", field.where(), kind), kUseALaunchFile);
 }
@@ -117,7 +119,8 @@ ArgumentMaker read_argument(const JsonField& field, size_t number, const Scope& 
   constexpr int64_t kLargestBufferBytes = int64_t{1} << 38;
   const ElementType type = type_of(field);
   const auto element_bytes = static_cast<int64_t>(size_of(type.scalar)) * type.lanes;
-  const std::string memory = required_member(field, "MemoryType").string();
+  const std::vector<std::string> memories = {"Scalar", "Vector", "Local", "Symbol"};
+  const std::string memory = known_spelling(required_member(field, "MemoryType").string(), memories);
   Argument argument;
   argument.name = word_of(field, "Name", fmt::format("argument{}", number));
   argument.type = type.scalar;
@@ -126,7 +129,7 @@ ArgumentMaker read_argument(const JsonField& field, size_t number, const Scope& 
   if (memory == "Scalar")
     throw Unsupported(field.where() + ": a scalar of several numbers is not supported", kUseALaunchFile);
   if (memory != "Vector" && memory != "Symbol" && memory != "Local") {
-    field.at("MemoryType").fail("is not a kind of memory", suggest(memory, {"Scalar", "Vector", "Local", "Symbol"}));
+    field.at("MemoryType").fail("is not a kind of memory", suggest(memory, memories));
   }
   const Expression size = expression_of(required_member(field, "Size"), scope);
   if (memory == "Local") return shared_memory_maker(size, element_bytes);

@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "base/absolute_path.hpp"
 #include "base/arithmetic.hpp"
+#include "base/document.hpp"
 #include "base/error.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/csv.hpp"
 #include "launch/compiler.hpp"
@@ -119,7 +122,7 @@ std::vector<Path> data_files_of(const LaunchFile& launch) {
     }
   }
   if (launch.image_path.empty()) return files;
-  const JsonField image = JsonField::parse(read_file(launch.image_path), display_path(launch.image_path));
+  const JsonField image = JsonField::parse(read_document(launch.image_path), display_path(launch.image_path));
   files.insert(files.end(), {launch.image_path, launch.image_path.parent_path() / image.at("pack").string()});
   return files;
 }
@@ -129,7 +132,8 @@ std::vector<Path> data_files_of(const std::vector<JsonField>& arguments, const P
   for (const JsonField& argument : arguments) {
     const std::optional<JsonField> kind = argument.find("FillType");
     const std::optional<JsonField> source = argument.find("DataSource");
-    const bool is_file = kind && source && kind->is_string() && source->is_string() && kind->string() == "BinaryRaw";
+    const bool is_file =
+        kind && source && kind->is_string() && source->is_string() && as_keyword(kind->string()) == "binaryraw";
     if (is_file) files.push_back(folder / source->string());
   }
   return files;
@@ -162,7 +166,7 @@ Problem::Problem(const Path& path, std::optional<LaunchFile> input) {
   }
   if (input) common_ = std::move(*input);
   common_.cubin.clear();
-  common_.path = std::filesystem::absolute(path).lexically_normal();
+  common_.path = absolute_path(path).lexically_normal();
   if (common_.source.empty()) {
     read_code(kernel);
     arguments_ = read_arguments(elements_of(kernel, "Arguments"), scope, common_.path.parent_path());
@@ -180,7 +184,7 @@ Problem::Problem(const Path& path, std::optional<LaunchFile> input) {
 
 void Problem::read_code(const JsonField& kernel) {
   const JsonField language = required_member(kernel, "Language");
-  if (to_lower(language.string()) != "cuda") {
+  if (as_keyword(language.string()) != "cuda") {
     throw Unsupported(fmt::format("{}: the kernel is in {}, not CUDA", language.where(), language.string()),
                       "Also give a launch file for a CUDA version of it: docs/spaces.md.");
   }
@@ -199,7 +203,7 @@ Problem::Axis Problem::read_axis(const JsonField& kernel, int axis, const Scope&
   if (size_.empty()) {
     Axis result = {block, size_along(required_member(kernel, "GlobalSize"), axis, scope), {}};
     const std::optional<JsonField> type = kernel.find("GlobalSizeType");
-    const std::string name = type ? to_lower(type->string()) : "cuda";
+    const std::string name = type ? as_keyword(type->string()) : "cuda";
     if (name != "opencl" && name != "cuda" && name != "vulkan")
       type->fail("is not known", "Choose from: CUDA, OpenCL.");
     if (name == "opencl") result.divisors.push_back(block);

@@ -10,6 +10,7 @@
 #include <cctype>
 #include <set>
 
+#include "base/absolute_path.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "launch/compiler.hpp"
@@ -92,7 +93,7 @@ void claim(const Path& root, const std::vector<std::string>& names) {
 }  // namespace
 
 OutputFolder::OutputFolder(const LaunchFile& input, const Path& folder) {
-  const Path root = fs::weakly_canonical(fs::absolute(folder.empty() ? default_folder(input.kernel) : folder));
+  const Path root = fs::weakly_canonical(absolute_path(folder.empty() ? default_folder(input.kernel) : folder));
   files_ = {root / input.source.filename(), root / "launch.json", root / kPatchFile, ""};
   recipe_ = root / kRecipeFile;
   if (fs::exists(root) && !fs::is_directory(root)) throw BadInput(display_path(root) + " is not a folder", kFix);

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "base/absolute_path.hpp"
 #include "base/text.hpp"
 #include "project/build.hpp"
 
@@ -65,7 +66,7 @@ void write_below(const Path& root, const FileTexts& files) {
 }
 
 ProjectCopy::ProjectCopy(project::BuildRecord record, const Path& executable, Path root)
-    : record_(std::move(record)), executable_(fs::weakly_canonical(fs::absolute(executable))), root_(std::move(root)) {
+    : record_(std::move(record)), executable_(fs::weakly_canonical(absolute_path(executable))), root_(std::move(root)) {
   add_folder(record_.folder);
   // Make files are often shared from a folder above the program's, or beside it.
   const std::vector<Path> parents = {record_.folder.parent_path(), record_.folder.parent_path().parent_path()};

@@ -119,6 +119,7 @@ TEST_F(GraphExamples, EachFormatGivesTheKnownDistances) {
   };
   EXPECT_EQ(distances("a.mtx", "%%MatrixMarket matrix coordinate real general\n% note\n6 6 5\n" + edges), directed);
   EXPECT_EQ(distances("b.mtx", "%%MatrixMarket matrix coordinate integer symmetric\n6 6 5\n" + edges), undirected);
+  EXPECT_EQ(distances("pasted.gr", "```\rp sp 6 5\ra 1 2 2\ra 2 3 3\ra 1 3 9\ra 4 1 1\ra 5 6 4\r```\r"), directed);
   EXPECT_EQ(distances("c.gr", "c note\r\np sp 6 5\r\na 1 2 2\r\na 2 3 3\r\na 1 3 9\r\na 4 1 1\r\na 5 6 4"), directed);
   EXPECT_EQ(distances("d.graph", "6 5 1\n2 2 3 9 4 1\n1 2 3 3\n1 9 2 3\n1 1\n6 4\n5 4\n"), undirected);
   EXPECT_EQ(distances("e.txt", "\xEF\xBB\xBF# Undirected graph: e\n# Nodes: 6 Edges: 5\n" + edges), undirected);

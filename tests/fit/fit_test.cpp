@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/arithmetic.hpp"
+#include "compare/counter_files.hpp"
 #include "fit/benchmarks.hpp"
 #include "fit/fitting.hpp"
 #include "fit/selection.hpp"
@@ -100,6 +101,32 @@ TEST(Table, ColumnsOfRemarksAreLeftOutAndCaseDoesNotMatter) {
   EXPECT_EQ(table.rows[1].features.size(), 1);
   EXPECT_EQ(fit::Formula("p_op * fp32").inputs_from(table.rows[1].features, ""), std::vector<double>{200});
   EXPECT_THROW(fit::read_table(workspace.write("gap.csv", "time_us,fp32\n5,100\n7,lots\n")), BadInput);
+}
+
+TEST(Table, ASpreadsheetsUnitsAndTotalAreNoLaunches) {
+  const Workspace workspace;
+  const auto read = [&](const std::string& last) {
+    const std::string text = "name,Dram Bytes,Time Us\n,-,-\na,１００,5\nb,200,7.5\n" + last;
+    return fit::read_table(workspace.write("rows.csv", text)).value().rows;
+  };
+  const std::vector<fit::Row> rows = read("Total,300,12.50\n");
+  ASSERT_EQ(rows.size(), 2);
+  EXPECT_EQ(rows[0].features, (fit::Features{{"dram_bytes", 100}}));
+  EXPECT_EQ(read("total,300,11\n").size(), 3);
+  EXPECT_EQ(read("c,300,12.5\n").size(), 3);
+}
+
+TEST(Counters, PerfsCountsAreReadAsASpreadsheetSavesThem) {
+  const Workspace workspace;
+  for (const char* text :
+       {"1.001,2735,,cycles,1000,100.00,,\n2.002,1275,,cycles,1000,100.00,,\n",
+        "1,001;2.735;;cycles;1.000;100,00;;\r2,002;1.275;;CYCLES;1.000;100,00;;\r",
+        "1.001,\"2,735\",,cycles,\"1,000\",100.00,,\n2.002,\"1,275\",,cycles,\"1,000\",100.00,,\n"}) {
+    const std::vector<compare::CounterSet> sets = compare::read_counter_file(workspace.write("perf.csv", text));
+    ASSERT_EQ(sets.size(), 2) << text;
+    EXPECT_EQ(sets[0].counters.at("cycles").value, 2735) << text;
+    EXPECT_EQ(sets[1].counters.at("cycles").value, 1275) << text;
+  }
 }
 
 TEST(Fit, AHeldOutGroupDoesNotTeachItsOwnFit) {

@@ -124,7 +124,6 @@ TEST_F(LaunchFiles, BrokenJson) {
   EXPECT_TRUE(refused("[4, 2]", "[4 2]", 6, "not valid JSON"));
   EXPECT_TRUE(refused("\"block\"", "\"grid\"", 7, "`grid` is given twice"));
   EXPECT_TRUE(refused("64", std::string(100, '['), 7, "nested too deeply"));
-  EXPECT_TRUE(refused("{", "\xff\xfe{", 1, "UTF-8"));
   EXPECT_TRUE(refused(kValid, "", 1, "not valid JSON"));
   EXPECT_TRUE(refused(kValid, "[]", 1, "must be an object"));
 }
@@ -139,7 +138,7 @@ TEST_F(LaunchFiles, BadTopLevelKeys) {
   EXPECT_TRUE(refused("--use_fast_math", "-I include", 5, "several words"));
   EXPECT_TRUE(refused("[4, 2]", "[4, 0]", 6, "`grid[1]` is 0"));
   EXPECT_TRUE(refused("[4, 2]", "[1, 1, 1, 1]", 6, "one to three"));
-  EXPECT_TRUE(refused("64", "\"64\"", 7, "whole number"));
+  EXPECT_TRUE(refused("64", "\"64 KB\"", 7, "whole number"));
   EXPECT_TRUE(refused("shared_bytes", "sharedBytes", 8, "Did you mean `shared_bytes`?"));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "launch/address_space.hpp"
+#include "launch/buffer_types.hpp"
 #include "launch/compiler.hpp"
 #include "sass/program.hpp"
 #include "support/workspace.hpp"
@@ -51,6 +52,29 @@ TEST(Launch, ArgumentsMustFitTheSignature) {
   std::string swapped = kArguments;
   swapped.replace(swapped.find("f32"), 3, "i32");
   EXPECT_TRUE(refused(kScale, R"("grid": 1, "block": 1, )" + swapped, {"launch.json:3:", "`a`", "is a float"}));
+}
+
+TEST(Launch, ABufferOfAnotherTypeThanItsPointerIsWarnedOf) {
+  const Workspace workspace;
+  const std::string source = R"(
+    template <class A, class B> struct Pair { A a; B b; };
+    template <int N> __global__ void kernel(Pair<int, float>* pairs, const float* x, unsigned* y) { *y = *x; }
+    template __global__ void kernel<2>(Pair<int, float>*, const float*, unsigned*);)";
+  const auto warnings = [&](const std::string& x, const std::string& y) {
+    const std::string members = R"("grid": 1, "block": 1, "args": [
+      {"name": "pairs", "type": "f64", "count": 1, "output": true},
+      {"name": "x", "type": ")" +
+                                x + R"(", "count": 4, "fill": {"kind": "ramp"}},
+      {"name": "y", "type": ")" +
+                                y + R"(", "count": 4, "output": true}])";
+    return type_warnings(prepare_launch(workspace.launch(source, members), 90));
+  };
+  EXPECT_TRUE(warnings("f32", "i32").empty());
+  EXPECT_TRUE(warnings("u32", "u8").empty());
+  const std::vector<std::string> both = warnings("f64", "i64");
+  ASSERT_EQ(both.size(), 2);
+  EXPECT_TRUE(both[0].starts_with("`x` holds f64, but parameter 2 of `kernel<2>` is `float const*`")) << both[0];
+  EXPECT_TRUE(both[1].starts_with("`y` holds i64")) << both[1];
 }
 
 TEST(Launch, WhatAGpuWouldRefuseIsRefused) {

@@ -4,6 +4,7 @@
 
 #include "base/json_text.hpp"
 #include "base/process.hpp"
+#include "launch/json_field.hpp"
 #include "launch/npy.hpp"
 #include "support/workspace.hpp"
 
@@ -34,6 +35,35 @@ TEST(SavedForms, ALaunchFileFromAnyEditorIsTheCleanOne) {
           "\r\n"),
       read(R"({"source": "naïve kernel.cu", "kernel": "k", "grid": [4, 1, 1], "block": [32, 1, 1],
                      "args": [{"name": "x", "type": "f32", "count": 1000}, {"name": "a", "type": "f32", "value": 2}]})"));
+}
+
+TEST(SavedForms, APastedOrRetypedLaunchFileIsTheCleanOne) {
+  const Workspace workspace;
+  workspace.write("k.cu", "");
+  const auto read = [&](const std::string& text) { return read_launch_file(workspace.write("launch.json", text)); };
+  const std::string clean = R"({"source": "k.cu", "kernel": "k", "grid": 4, "block": 32, // a remark
+    "args": [{"name": "n", "type": "u64", "value": 18446744073709551615}, {"name": "a", "type": "f32", "value": -2.5}]})";
+  const std::string retyped = R"({"source": "k.cu", "kernel": "k", "grid": "4", "block": " 3.2e1",
+    "args": [{"name": "n", "type": "U64", "value": "18446744073709551615"},
+             {"name": "a", "type": "ｆ３２", "value": "-2.5"}]})";
+  std::string with_cr = clean;
+  std::ranges::replace(with_cr, '\n', '\r');
+  std::string utf16 = "\xff\xfe";
+  for (const char letter : clean) {
+    utf16 += {letter, '\0'};
+  }
+  const std::string expected = format_launch_file(read(clean), workspace.path());
+  for (const std::string& text : {retyped, with_cr, utf16, "```json\n" + clean + "\n```\n"}) {
+    EXPECT_EQ(format_launch_file(read(text), workspace.path()), expected) << text;
+  }
+  EXPECT_TRUE(fails_with([&] { read("```json\n{\"grids\": 1}\n```"); }, ExitStatus::bad_input, {"launch.json:2:"}));
+}
+
+TEST(SavedForms, AQuotedWholeNumberKeepsARampExact) {
+  const Fill fill(JsonField::parse(R"({"kind": " Ramp", "start": "9007199254740993"})", "fill"), ScalarType::i64);
+  int64_t second = 0;
+  fill.generate(1, 1, reinterpret_cast<std::byte*>(&second));
+  EXPECT_EQ(second, 9007199254740994);
 }
 
 constexpr const char* kSaveArrays = R"(

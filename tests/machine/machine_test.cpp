@@ -62,6 +62,15 @@ TEST(Machine, AgreesWithItsBoardAndItsArchitecture) {
   }
 }
 
+TEST(Machine, APastedFileIsRead) {
+  const Workspace workspace;
+  const Machine machine = load_machine(workspace.write(
+      "pasted.toml",
+      "```toml\rextends\u00a0= \"h100\"\rname = \"a\u00a0b\"\rclock_mhz = \"1500\"\revidence = \"None\"\r```"));
+  EXPECT_EQ(machine.clock_mhz, 1500);
+  EXPECT_EQ(machine.name, "a\u00a0b");
+}
+
 TEST(Machine, AFileFromTheFirstReleaseStillOpens) {
   const Machine machine = load_machine(repository("tests/machine/first_release.toml"));
   EXPECT_EQ(machine.sm.count, 132);

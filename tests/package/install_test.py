@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,15 @@ class Installed(unittest.TestCase):
     def test_it_has_every_header_that_the_build_has(self):
         for header in Path(BUILD, "clang-include").iterdir():
             self.assertTrue((self.package / "clang-include" / header.name).exists(), header.name)
+
+    def test_its_manual_links_only_to_what_it_has(self):
+        links = [
+            page.parent / target
+            for page in [self.package / "README.md", *self.package.glob("docs/*.md")]
+            for target in re.findall(r"\]\(([\w./-]+)[)#]", page.read_text(encoding="utf-8"))
+        ]
+        self.assertGreater(len(links), 100)
+        self.assertEqual([link for link in links if not link.exists()], [])
 
     def test_it_reads_a_source_that_uses_openmp(self):
         (self.folder / "app.cu").write_text(WITH_OPENMP)

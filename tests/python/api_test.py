@@ -78,6 +78,11 @@ class Api(unittest.TestCase):
             ww.run(racing, check=True)
         self.assertEqual(caught.exception.status, 1)
 
+    def test_numpys_doubles_for_a_pointer_to_floats_are_warned_of(self):
+        code = "__global__ void k(float* x) { x[0] += 1; }"
+        with self.assertWarnsRegex(UserWarning, "`x` holds f64"):
+            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(1)}))
+
     def test_reports_and_errors_name_no_folder_of_ours(self):
         racing = scaling(self.values, code=SCALE.replace("out[threadIdx.x]", "out[0]"))
         # From the root, the program writes every path as a relative one.

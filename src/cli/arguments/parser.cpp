@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <span>
 
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "capture/profiler.hpp"
 #include "cli/arguments.hpp"
@@ -43,18 +45,23 @@ bool is_executable(const std::string& word) {
   return start == "\177ELF";
 }
 
+void refuse_programs_among(std::span<const std::string> words) {
+  const auto found = std::ranges::find_if(words, is_executable);
+  if (found == words.end()) return;
+  throw BadInput("`" + *found + "` is a program", "Put `--` before it, and our options before that.");
+}
+
 /// Otherwise `--chek` would turn a check off without a word.
 void warn_of_near_misses(const std::vector<std::string>& doubtful, const CLI::App& sub) {
   std::vector<std::string> own;
   for (const CLI::Option* option : sub.get_options()) {
     own.insert(own.end(), option->get_lnames().begin(), option->get_lnames().end());
   }
-  constexpr std::string_view kQuestion = "Did you mean `";
   for (const std::string& name : doubtful) {
-    const std::string fix = suggest(name.substr(2), own);
-    if (!fix.starts_with(kQuestion)) continue;
-    fmt::print(stderr, "warning: `{}` goes to the program. {}--{} If not, put `--` before it.\n", name, kQuestion,
-               fix.substr(kQuestion.size()));
+    const std::optional<std::string> meant = closest_name(name.substr(2), own);
+    if (!meant) continue;
+    fmt::print(stderr, "warning: `{}` goes to the program. Did you mean `--{}`? If not, put `--` before it.\n", name,
+               *meant);
   }
 }
 
@@ -145,10 +152,7 @@ std::vector<std::string> Parser::take_program(const std::vector<std::string>& wo
   // Or stand between one and a recipe.
   const auto is_launch_file = [](const std::string& word) { return word.ends_with(".json"); };
   if (words.front() == "apply" && std::ranges::any_of(divided.ours, is_launch_file)) return words;
-  if (const auto found = std::ranges::find_if(divided.ours.begin() + 1, divided.ours.end(), is_executable);
-      divided.program.empty() && found != divided.ours.end()) {
-    throw BadInput("`" + *found + "` is a program", "Put `--` before it, and our options before that.");
-  }
+  if (divided.program.empty()) refuse_programs_among(std::span(divided.ours).subspan(1));
   warn_of_near_misses(divided.doubtful, sub);
   options_.command = std::move(divided.program);
   return std::move(divided.ours);

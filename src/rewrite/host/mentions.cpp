@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <set>
 
+#include "base/number.hpp"
 #include "base/text.hpp"
 #include "rewrite/tree/build.hpp"
 #include "rewrite/tree/print.hpp"
@@ -150,9 +150,7 @@ std::string_view text_at(const Parts& parts, size_t at) {
 }
 
 uint32_t positive_number(std::string_view text) {
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() && !text.starts_with('0') ? value : 0;
+  return text.starts_with('0') ? 0 : ww::number_in<uint32_t>(text).value_or(0);
 }
 
 List::List(const Parts& parts, size_t bracket) : open(bracket) {

@@ -33,12 +33,7 @@ struct GroupSoFar {
   bool has_obstacle = false;
 
   void add(const NodePtr& statement) {
-    Summary more = summarise(statement);
-    summary.effects.add(more.effects);
-    summary.mentioned.merge(more.mentioned);
-    summary.declared.merge(more.declared);
-    summary.changed.merge(more.changed);
-    summary.escaped.merge(more.escaped);
+    summary.add(summarise(statement));
     has_obstacle |= is_obstacle(statement);
     last = statement;
   }

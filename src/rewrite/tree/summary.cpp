@@ -4,6 +4,13 @@
 
 namespace ww::rewrite {
 
+void Summary::add(const Summary& more) {
+  effects.add(more.effects);
+  for (const auto set : {&Summary::mentioned, &Summary::declared, &Summary::changed, &Summary::escaped}) {
+    (this->*set).insert((more.*set).begin(), (more.*set).end());
+  }
+}
+
 bool Summary::uses_shared() const {
   return effects.hidden_shared || std::ranges::any_of(mentioned, &Variable::is_shared);
 }

@@ -16,6 +16,7 @@ struct Summary {
   Variables changed;  ///< Written, or escaped. A declaration is not a change.
   Variables escaped;
 
+  void add(const Summary& more);
   bool uses_shared() const;
   /// Whether its threads wait for one another.
   bool synchronises() const { return effects.barrier || effects.warp || effects.matrix; }
