@@ -1,15 +1,19 @@
 // libFuzzer's entry, for the parser that $PARSER names. A parser may take its input or refuse it with an Error of ours.
 // Any other exception is a crash. run.py drives it.
 
+#include <fmt/format.h>
+
 #include <cstdlib>
 #include <functional>
 #include <map>
 
+#include "base/cache.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "baseline/baseline.hpp"
 #include "capture/folder.hpp"
+#include "capture/kernel_name.hpp"
 #include "compare/counter_files.hpp"
 #include "compare/measurements.hpp"
 #include "compare/nsight.hpp"
@@ -21,6 +25,12 @@
 #include "launch/npy.hpp"
 #include "machine/what_if.hpp"
 #include "project/nvcc_command.hpp"
+#include "project/parameter_names.hpp"
+#include "remote/destination.hpp"
+#include "remote/parcel.hpp"
+#include "rewrite/clang/tokens.hpp"
+#include "rewrite/host/includes.hpp"
+#include "rewrite/host/mentions.hpp"
 #include "rewrite/recipe.hpp"
 #include "sass/fatbin.hpp"
 #include "sass/listing.hpp"
@@ -144,6 +154,34 @@ void gimple(const std::string& input) {
   }
 }
 
+/// Its first line and the rest are two kernels' names, or a place for --on and an option for it. All of it is also
+/// what a parcel holds.
+void names(const std::string& input) {
+  const size_t line_end = std::min(input.find('\n'), input.size());
+  const std::string first = input.substr(0, line_end);
+  const std::string rest(trim(input.substr(line_end)));
+  capture::KernelName(first).fits(capture::KernelName(rest));
+  remote::size_after(input);
+  remote::unseal(fmt::format("warpwright-parcel 1 {} {}\n{}", input.size(), digest({input}), input));
+  remote::parse_destination(first, rest.empty() ? std::vector<std::string>() : std::vector{rest});
+}
+
+/// What we read of a source without Clang's parser.
+void source(const std::string& input) {
+  std::vector<project::ParameterType> types(3);
+  project::read_parameter_names(input, "k", types);
+  std::string text = input;
+  rewrite::insert_at_top(text, "#include <new>");
+  const rewrite::Parts parts = rewrite::read_tokens(input)->parts;
+  for (const rewrite::Mention& mention : rewrite::find_mentions(parts, "k")) {
+    if (mention.kind != rewrite::Mention::Kind::launch) continue;
+    const rewrite::List sizes(parts, mention.open);
+    for (size_t item = 0; item < sizes.ends.size(); ++item) {
+      rewrite::read_size(sizes.item(parts, item), parts);
+    }
+  }
+}
+
 using Parser = void (*)(const std::string&);
 
 Parser chosen_parser() {
@@ -157,11 +195,13 @@ Parser chosen_parser() {
       {"listing", listing},
       {"machine", machine_file},
       {"memory", memory_file},
+      {"names", names},
       {"npy", [](const std::string& input) { parse_npy(input, "input"); }},
       {"options", nvcc_options},
       {"recipe", recipe},
       {"region", [](const std::string& input) { read_as_region(input); }},
       {"saved", saved_file},
+      {"source", source},
       {"space", tuning_space},
       {"tables", tables},
   };

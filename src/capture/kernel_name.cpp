@@ -1,10 +1,9 @@
 #include "capture/kernel_name.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cctype>
-#include <memory>
+
+#include "base/demangle.hpp"
 
 namespace ww::capture {
 namespace {
@@ -23,10 +22,7 @@ std::string demangled(std::string name) {
   // Relocatable code puts its file's name and a hash before a static kernel's symbol.
   const size_t symbol = name.starts_with("__nv_static_") ? name.rfind("__Z") : std::string::npos;
   if (symbol != std::string::npos) name.erase(0, symbol + 1);
-  if (!name.starts_with("_Z")) return name;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr),
-                                                         &std::free);
-  return text ? text.get() : name;
+  return demangle(name).value_or(name);
 }
 
 /// Names, numbers, `::` and single marks.

@@ -165,7 +165,7 @@ class JsonReader {
       for (const auto& [name, value] : entry.at("configuration").items()) {
         row.settings[name] = setting_of(value);
       }
-      if (entry.value("invalidity", "correct") == "correct") row.time_us = t4_time(entry, unit);
+      if (as_keyword(entry.value("invalidity", "correct")) == "correct") row.time_us = t4_time(entry, unit);
     }
   }
 
@@ -187,7 +187,8 @@ class JsonReader {
       for (const Json& pair : entry.at("Configuration")) {
         row.settings[pair.at("Name").get<std::string>()] = setting_of(pair.at("Value"));
       }
-      if (entry.at("Status") == "Ok") row.time_us = time_of(entry.at("TotalDuration"), scale);
+      if (as_keyword(entry.at("Status").get<std::string>()) == "ok")
+        row.time_us = time_of(entry.at("TotalDuration"), scale);
     }
   }
 

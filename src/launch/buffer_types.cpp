@@ -1,12 +1,10 @@
 #include "launch/buffer_types.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <map>
-#include <memory>
 
+#include "base/demangle.hpp"
 #include "base/text.hpp"
 
 namespace ww {
@@ -14,9 +12,7 @@ namespace {
 
 /// Such as `float const*` and `int`. Empty if the symbol is not mangled.
 std::vector<std::string> parameter_types(const sass::Kernel& kernel) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(kernel.symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  const std::string_view signature = text ? text.get() : "";
+  const std::string signature = demangle(kernel.symbol).value_or("");
   // From the end, since the name may hold brackets too.
   std::vector<std::string> types;
   size_t end = signature.size() - 1;

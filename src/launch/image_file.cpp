@@ -10,6 +10,7 @@
 #include "base/document.hpp"
 #include "base/error.hpp"
 #include "base/number.hpp"
+#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launch/json_field.hpp"
 
@@ -39,13 +40,13 @@ uint64_t read_address(const JsonField& field) {
 
 template <typename Enum>
 Enum read_choice(const JsonField& field, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, field.string());
+  const auto found = std::ranges::find(names, as_keyword(field.string()));
   if (found == names.end()) field.fail("is not known", suggest(field.string(), names));
   return static_cast<Enum>(found - names.begin());
 }
 
 ScalarType read_type(const JsonField& field) {
-  const std::optional<ScalarType> type = scalar_type_named(field.string());
+  const std::optional<ScalarType> type = scalar_type_named(as_keyword(field.string()));
   if (!type) field.fail("is not a type", suggest(field.string(), scalar_type_names()));
   return *type;
 }

@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "base/cache.hpp"
+#include "base/number.hpp"
 
 // After the first line come the files, then CBOR that has the body and their sizes, and then the size of that.
 namespace ww::remote {
@@ -51,16 +52,23 @@ std::optional<size_t> size_after(std::string_view line) {
 std::optional<Parcel> unseal(std::string_view sealed) {
   std::string_view contents = sealed.substr(sealed.find('\n') + 1);
   if (contents.size() < kSizeDigits || !sealed.starts_with(first_line_for(contents))) return std::nullopt;
-  const size_t index_size = std::stoull(std::string(contents.substr(contents.size() - kSizeDigits)));
+  const std::optional<size_t> index_size = number_in<size_t>(contents.substr(contents.size() - kSizeDigits));
   contents.remove_suffix(kSizeDigits);
-  const Json index = Json::from_cbor(contents.substr(contents.size() - index_size));
-  Parcel parcel;
-  parcel.body = index.at("body");
-  for (const auto& [name, size] : index.at("sizes").get<std::map<std::string, size_t>>()) {
-    parcel.files[name] = contents.substr(0, size);
-    contents.remove_prefix(size);
+  if (!index_size || *index_size > contents.size()) return std::nullopt;
+  try {
+    const Json index = Json::from_cbor(contents.substr(contents.size() - *index_size));
+    contents.remove_suffix(*index_size);
+    Parcel parcel;
+    parcel.body = index.at("body");
+    for (const auto& [name, size] : index.at("sizes").get<std::map<std::string, size_t>>()) {
+      if (size > contents.size()) return std::nullopt;
+      parcel.files[name] = contents.substr(0, size);
+      contents.remove_prefix(size);
+    }
+    return parcel;
+  } catch (const Json::exception&) {
+    return std::nullopt;
   }
-  return parcel;
 }
 
 std::string digest_of(const Json& json) {

@@ -115,7 +115,7 @@ TEST(Measurements, EveryFormatGivesTheSameTimes) {
   for (const std::string& text : std::vector<std::string>{cache + "}}", cache + ",\n", "a,time_us\n1,250\n2,\n3,1500\n",
                                                           "Time (ms);a\r\n0,25;1\r\nn/a;2\r\n1,5;3\r\n",
                                                           R"({"metadata": {"timeunit": "milliseconds"}, "results": [
-             {"configuration": {"a": 1}, "invalidity": "correct", "measurements": [{"name": "time", "value": 0.25}]},
+             {"configuration": {"a": 1}, "invalidity": "Correct ", "measurements": [{"name": "time", "value": 0.25}]},
              {"configuration": {"a": 2}, "invalidity": "compile"},
              {"configuration": {"a": 3}, "times": {"runtimes": [1.4, 1.5, 9]}}]})"}) {
     const compare::Measurements read = compare::read_measurements(workspace.write("times", text), {"a"}, "");
