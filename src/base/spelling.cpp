@@ -67,10 +67,18 @@ std::string known_spelling(std::string_view word, const std::vector<std::string>
 }
 
 std::optional<std::string> closest_name(std::string_view given, const std::vector<std::string>& known) {
-  const auto distance = [&](const std::string& name) { return edit_distance(to_lower(given), to_lower(name)); };
-  const auto closest = std::ranges::min_element(known, {}, distance);
-  if (closest == known.end() || distance(*closest) > (given.size() + 1) / 3) return std::nullopt;
-  return *closest;
+  const std::string lower = to_lower(given);
+  size_t least = (given.size() + 1) / 3 + 1;
+  std::optional<std::string> closest;
+  for (const std::string& name : known) {
+    // The lengths alone rule most out, and quickly if a whole file was given as a name.
+    if (std::max(name.size(), given.size()) - std::min(name.size(), given.size()) >= least) continue;
+    const size_t distance = edit_distance(lower, to_lower(name));
+    if (distance >= least) continue;
+    least = distance;
+    closest = name;
+  }
+  return closest;
 }
 
 }  // namespace ww

@@ -155,6 +155,19 @@ void start(float* p, dim3 the_whole_grid, int threads_in_a_block) {
   EXPECT_EQ(prepare_launch(compilable_launch_of(variant), kDefaultArch).file.args.size(), 4);
 }
 
+TEST(RewriteSource, ALaunchsSizesMayEndWithAComma) {
+  const Workspace workspace;
+  const LaunchFile launch = standard_launch(workspace, R"(__global__ void kernel(int n, float* in, float* out) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  out[i] = in[i] * n;
+}
+void start(float* p, unsigned blocks) { kernel<<<dim3{blocks, 1,}, 128>>>(1, p, p); }
+)");
+  const rewrite::Variant variant = applied(parse_variant(launch), "coarsen(x,2)");
+  EXPECT_TRUE(contains(print_files(variant).at(weakly_canonical(launch.source)), "dim3(dim3{blocks, 1,}).x"));
+  EXPECT_EQ(prepare_launch(compilable_launch_of(variant), kDefaultArch).file.args.size(), 4);
+}
+
 TEST(RewriteSource, AKernelInAHeaderIsRewrittenWithItsLaunches) {
   const Workspace workspace;
   const Path header = workspace.write("parts/kernel.cuh", R"(__global__ void kernel(int n, float* in, float* out) {

@@ -138,7 +138,9 @@ bool is_arithmetic(const Parts& expression) {
 
 /// Whether it is a list of up to three sizes, and not one other dim3.
 bool lists_sizes(const Parts& parts, const List& list, const Parts& file) {
-  if (list.ends.empty() || list.ends.size() > 3 || list.close() == list.open + 1) return false;
+  if (list.ends.empty() || list.ends.size() > 3) return false;
+  // Braces allow a comma at the end.
+  if (list.item(parts, list.ends.size() - 1).empty()) return false;
   const Parts first = list.item(parts, 0);
   return list.ends.size() > 1 || is_arithmetic(first) || as_unsigned(first, file) == code_of(first);
 }

@@ -153,6 +153,7 @@ std::string print(const Node& node) {
 std::string print_bare(const Node& node) {
   std::vector<Piece> pieces;
   flatten(node, pieces);
+  if (pieces.empty()) return "";
   pieces.front().token.lead.clear();
   pieces.back().token.trail.clear();
   return join(pieces);
