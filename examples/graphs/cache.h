@@ -6,7 +6,7 @@
 
 /// All that the result of a parse depends on. A file's time is not trusted, since it can be kept through an edit.
 struct CacheKey {
-  uint64_t version = 1;        ///< Raise it when the readers or `LinkedGraph` change.
+  uint64_t version = 2;        ///< Raise it when the readers or `LinkedGraph` change.
   uint64_t name_checksum = 0;  ///< The extension can decide the format.
   uint64_t uses_weights = 0;   ///< Then more files are refused.
   uint64_t text_bytes = 0;

@@ -85,6 +85,7 @@ class LineReader {
         lines_.clear();
         return false;
       }
+      lines_.erase(lines_.find_last_not_of('\r') + 1);
     }
     line = lines_.substr(taken_, lines_.find('\r', taken_) - taken_);
     taken_ += line.size() + 1;

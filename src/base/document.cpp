@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 
@@ -25,9 +26,12 @@ std::string from_utf16(std::string_view bytes, const Path& path) {
   }
 }
 
+/// Several CRs before an LF, as Windows leaves after a second conversion, end one line.
 void end_lines_with_lf(std::string& text) {
-  for (size_t at = text.find('\r'); at != std::string::npos; at = text.find('\r', at + 1)) {
-    if (text[at + 1] != '\n') text[at] = '\n';
+  for (size_t first = text.find('\r'); first != std::string::npos;) {
+    const size_t end = std::min(text.find_first_not_of('\r', first), text.size());
+    if (text[end] != '\n') std::fill_n(&text[first], end - first, '\n');
+    first = text.find('\r', end);
   }
 }
 

@@ -70,7 +70,10 @@ class NsightCounters {
 
 /// A count, or what stands for one, as `<not counted>` does.
 bool looks_like_count(std::string_view cell) {
-  return as_ascii(cell).find_first_of("0123456789<") == 0;
+  const std::string text = as_ascii(cell);
+  const bool has_word =
+      std::ranges::any_of(to_lower(text), [](char letter) { return letter >= 'a' && letter <= 'z' && letter != 'e'; });
+  return text.starts_with('<') || (text.find_first_of("0123456789") == 0 && !has_word);
 }
 
 /// Where the count is in perf's `[TIME,]COUNT,UNIT,EVENT,...`. Other lines have none.
@@ -84,12 +87,11 @@ std::optional<size_t> count_column(const std::vector<std::string>& cells) {
 /// An event that comes again starts the next run or interval.
 std::vector<CounterSet> read_perf(const std::string& text, const std::string& file_name) {
   const auto has_count = [](const std::vector<std::string>& cells) { return count_column(cells).has_value(); };
-  const std::optional<CsvTable> table = CsvTable::parse(text, file_name, has_count, CsvTable::FirstRow::data);
-  if (!table) return {};
+  const CsvTable table = CsvTable::of_lines(text, file_name, has_count);
   std::vector<CounterSet> sets;
   std::map<std::string, std::string> first_spellings;
   std::set<std::string> events;
-  for (const CsvRow& row : table->rows()) {
+  for (const CsvRow& row : table.rows()) {
     const std::optional<size_t> count = count_column(row.cells);
     if (!count) continue;
     const std::string written = as_ascii(row.cells[*count + 2]);
@@ -100,7 +102,7 @@ std::vector<CounterSet> read_perf(const std::string& text, const std::string& fi
       events.clear();
     }
     events.insert(event);
-    if (const std::optional<double> value = table->number(row, *count))
+    if (const std::optional<double> value = table.number(row, *count))
       sets.back().counters[event] = {*value, row.cells[*count + 1]};
   }
   return sets;

@@ -7,6 +7,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <tuple>
 
 #include "base/document.hpp"
 #include "base/error.hpp"
@@ -117,6 +118,23 @@ std::optional<double> read_number(std::string_view cell, char decimal_mark) {
   return number_in<double>(text);
 }
 
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+  return line;
+}
+
+/// The line's cells by the separator that gives most and passes the test, and that separator. No cells if none passes.
+std::pair<CsvRow, char> widest_row(std::string_view text, int line, const CsvTable::HeaderTest& passes) {
+  std::pair<CsvRow, char> widest = {{}, ','};
+  for (const char separator : {',', ';', '\t'}) {
+    CsvRow row = RowReader(text, separator, line).next();
+    if (row.cells.size() > widest.first.cells.size() && passes(row.cells)) widest = {std::move(row), separator};
+  }
+  return widest;
+}
+
 /// Also a rule of dashes, or a row of units that gives none.
 bool is_empty(const CsvRow& row) {
   return std::ranges::all_of(row.cells,
@@ -131,32 +149,34 @@ std::string read_text(const Path& path) {
   return document_text(std::move(bytes), path);
 }
 
-std::optional<CsvTable> CsvTable::parse(std::string_view text, std::string file_name, const HeaderTest& is_header,
-                                        FirstRow first_row) {
+std::optional<CsvTable> CsvTable::parse(std::string_view text, std::string file_name, const HeaderTest& is_header) {
   CsvTable table;
   table.file_name_ = std::move(file_name);
   // Line by line, since what comes before the header may have a stray quote.
   for (int line = 1; !text.empty() && table.header_.line == 0; ++line) {
-    const std::string_view first = text.substr(0, text.find_first_of("\r\n"));
-    for (const char separator : {',', ';', '\t'}) {
-      CsvRow row = RowReader(first, separator, line).next();
-      if (row.cells.size() <= table.header_.cells.size() || !is_header(row.cells)) continue;
-      table.header_ = std::move(row);
-      table.separator_ = separator;
-    }
-    text.remove_prefix(first.size());
-    text.remove_prefix(text.starts_with("\r\n") ? 2 : std::min<size_t>(1, text.size()));
+    std::tie(table.header_, table.separator_) = widest_row(take_line(text), line, is_header);
   }
   if (table.header_.line == 0) return std::nullopt;
 
-  if (first_row == FirstRow::data) table.rows_.push_back(table.header_);
   for (RowReader reader(text, table.separator_, table.header_.line + 1); !reader.done();) {
     CsvRow row = reader.next();
     if (reader.quote_is_open()) {
       throw BadInput(table.where(row) + ": a quote is never closed", "Close it, or remove the row.");
     }
-    const bool repeats_header = first_row == FirstRow::header && row.cells == table.header_.cells;
-    if (!is_empty(row) && !repeats_header) table.rows_.push_back(std::move(row));
+    if (!is_empty(row) && row.cells != table.header_.cells) table.rows_.push_back(std::move(row));
+  }
+  table.find_decimal_mark();
+  return table;
+}
+
+CsvTable CsvTable::of_lines(std::string_view text, std::string file_name, const HeaderTest& is_row) {
+  CsvTable table;
+  table.file_name_ = std::move(file_name);
+  for (int line = 1; !text.empty(); ++line) {
+    auto [row, separator] = widest_row(take_line(text), line, is_row);
+    if (row.cells.empty()) continue;
+    table.rows_.push_back(std::move(row));
+    table.separator_ = separator;
   }
   table.find_decimal_mark();
   return table;

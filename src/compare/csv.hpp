@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -23,13 +22,13 @@ struct CsvRow {
 class CsvTable {
  public:
   using HeaderTest = std::function<bool(const std::vector<std::string>& cells)>;
-  /// With `data`, the table has no header, and the test finds its first row.
-  enum class FirstRow : uint8_t { header, data };
 
   /// The header is the first line that passes the test; titles and a program's output before it are skipped, as are
   /// empty rows and repeats of the header. Gives nothing if no line passes.
-  static std::optional<CsvTable> parse(std::string_view text, std::string file_name, const HeaderTest& is_header,
-                                       FirstRow first_row = FirstRow::header);
+  static std::optional<CsvTable> parse(std::string_view text, std::string file_name, const HeaderTest& is_header);
+
+  /// A table with no header, of the lines that pass the test. Each is read alone, so anything may lie between them.
+  static CsvTable of_lines(std::string_view text, std::string file_name, const HeaderTest& is_row);
 
   const CsvRow& header() const { return header_; }
   /// A row may have more or fewer cells than the header.

@@ -40,7 +40,7 @@ std::vector<Case> read_cases(const Path& folder, const std::string& set, const s
   std::vector<Case> cases;
   for (const Path& file : files_in(folder / set)) {
     if (file.extension() != ".jsonl") continue;
-    const std::string text = read_file(file);
+    const std::string text = read_document(file);
     size_t lines_above = 0;
     for (const std::string_view line : split(text, '\n')) {
       // The blank lines make messages name the right one.

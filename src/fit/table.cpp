@@ -61,8 +61,10 @@ Row row_of(const CsvTable& csv, const CsvRow& line) {
   row.group = label_in(csv, line, "group", row.name);
   row.problem = label_in(csv, line, "problem", "");
   for (size_t column = 0; column < csv.header().cells.size(); ++column) {
-    const std::string name = name_of(csv.header().cells[column]);
-    const bool is_time = name == "time_us";
+    const std::string& heading = csv.header().cells[column];
+    const bool is_unique = std::ranges::count(csv.header().cells, name_of(heading), name_of) == 1;
+    const std::string name = is_unique ? name_of(heading) : heading;
+    const bool is_time = name_of(heading) == "time_us";
     if (is_label(to_lower(name)) || (!is_time && !has_numbers(csv, column))) continue;
     const std::optional<double> value = csv.number(line, column);
     if (!value || !std::isfinite(*value) || (is_time && *value <= 0)) {
@@ -77,12 +79,17 @@ Row row_of(const CsvTable& csv, const CsvRow& line) {
 
 /// Whether the last row is a spreadsheet's sum of the others. A kernel may be called `total` too.
 bool ends_with_total(const std::vector<Row>& rows) {
-  constexpr double kRounding = 1e-3;
-  const std::string name = as_keyword(rows.back().name);
-  const bool is_called_so = name.find("total") != std::string::npos || name.starts_with("sum");
-  const double others =
-      std::transform_reduce(rows.begin(), rows.end() - 1, 0.0, std::plus(), std::mem_fn(&Row::time_us));
-  return is_called_so && rows.size() > 2 && std::abs(rows.back().time_us - others) <= kRounding * others;
+  if (rows.size() < 3 || !is_among(as_keyword(rows.back().name), {"total", "totals", "grand total", "sum"}))
+    return false;
+  const auto adds_up = [&](const auto& value_in) {
+    constexpr double kRounding = 1e-3;
+    const double others = std::transform_reduce(rows.begin(), rows.end() - 1, 0.0, std::plus(), value_in);
+    return std::abs(value_in(rows.back()) - others) <= kRounding * std::abs(others);
+  };
+  const auto feature_adds_up = [&](const auto& feature) {
+    return adds_up([&](const Row& row) { return row.features.at(feature.first); });
+  };
+  return adds_up(std::mem_fn(&Row::time_us)) && std::ranges::all_of(rows.back().features, feature_adds_up);
 }
 
 }  // namespace
@@ -154,7 +161,10 @@ std::optional<Table> read_table(const Path& path) {
   for (const CsvRow& line : csv->rows()) {
     table.rows.push_back(row_of(*csv, line));
   }
-  if (ends_with_total(table.rows)) table.rows.pop_back();
+  if (ends_with_total(table.rows)) {
+    table.rows.pop_back();
+    table.notes.push_back(csv->where(csv->rows().back()) + " was left out, as the total of the other rows");
+  }
   return table;
 }
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <map>
+#include <algorithm>
 
 #include "base/demangle.hpp"
 #include "base/text.hpp"
@@ -10,59 +10,56 @@
 namespace ww {
 namespace {
 
-/// Such as `float const*` and `int`. Empty if the symbol is not mangled.
+/// The parameters of a mangled kernel, as C++ writes them; none if that cannot be told.
 std::vector<std::string> parameter_types(const sass::Kernel& kernel) {
   const std::string signature = demangle(kernel.symbol).value_or("");
-  // From the end, since the name may hold brackets too.
-  std::vector<std::string> types;
-  size_t end = signature.size() - 1;
+  std::vector<std::string> types(1);
   int depth = 0;
-  for (size_t at = signature.size(); at-- > 0;) {
-    if (signature[at] == ')' || signature[at] == '>') ++depth;
-    if (signature[at] == '(' || signature[at] == '<') --depth;
-    if (depth == 0 || (depth == 1 && signature[at] == ',')) {
-      types.emplace(types.begin(), trim(signature.substr(at + 1, end - at - 1)));
-      end = at;
+  for (const char letter : signature.substr(std::min(signature.size(), signature.rfind('(') + 1))) {
+    depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+    if (letter == ',' && depth == 0) {
+      types.emplace_back();
+    } else if (letter != ')') {
+      types.back() += letter;
     }
-    if (depth == 0) break;
   }
-  return types;
+  return types.size() == kernel.parameters.size() ? types : std::vector<std::string>();
 }
 
-std::optional<ScalarType> number_pointed_to(const std::string& type) {
-  using enum ScalarType;
-  static const std::map<std::string, ScalarType, std::less<>> kNumbers = {
-      {"float", f32}, {"double", f64}, {"__half", f16},   {"short", i16},
-      {"int", i32},   {"long", i64},   {"long long", i64}};
-  if (!type.ends_with('*')) return std::nullopt;
-  std::string_view name = std::string_view(type).substr(0, type.size() - 1);
-  for (const std::string_view qualifier : {" volatile", " const"}) {
-    if (name.ends_with(qualifier)) name.remove_suffix(qualifier.size());
-  }
-  constexpr std::string_view kUnsigned = "unsigned ";
-  if (name.starts_with(kUnsigned)) name.remove_prefix(kUnsigned.size());
-  const auto found = kNumbers.find(name);
-  return found != kNumbers.end() ? std::optional(found->second) : std::nullopt;
+/// f32 for `float const*` or `float4*`.
+std::optional<ScalarType> pointee_type(std::string_view type) {
+  if (std::ranges::count(type, '*') != 1) return std::nullopt;
+  type = trim(type.substr(0, std::min(type.find(" const"), type.find('*'))));
+  if (type == "__half") return ScalarType::f16;
+  const std::optional<ScalarType> scalar = scalar_type_named(std::string(type));
+  return scalar ? scalar : scalar_type_named(std::string(type.substr(0, type.find_last_not_of("234") + 1)));
 }
 
-bool serves_as(ScalarType given, ScalarType wanted) {
-  const bool is_bits = !is_float(given) && !is_signed(given);
-  return given == wanted || given == ScalarType::u8 || (is_bits && size_of(given) == size_of(wanted));
+/// Bytes may hold anything, and an unsigned type any other of its size.
+bool may_stand_for(ScalarType bits, ScalarType other) {
+  const bool is_unsigned = !is_float(bits) && !is_signed(bits);
+  return size_of(bits) == 1 || (is_unsigned && size_of(bits) == size_of(other));
 }
 
 }  // namespace
 
+std::vector<std::optional<ScalarType>> pointee_types(const sass::Kernel& kernel) {
+  std::vector<std::optional<ScalarType>> types;
+  std::ranges::transform(parameter_types(kernel), std::back_inserter(types), pointee_type);
+  return types;
+}
+
 std::vector<std::string> type_warnings(const Launch& launch) {
-  const std::vector<std::string> types = parameter_types(*launch.kernel);
-  if (types.size() != launch.file.args.size()) return {};
+  const std::vector<std::optional<ScalarType>> types = pointee_types(*launch.kernel);
   std::vector<std::string> warnings;
   for (size_t i = 0; i < types.size(); ++i) {
     const Argument& buffer = launch.file.args[i];
-    const std::optional<ScalarType> wanted = number_pointed_to(types[i]);
+    const ScalarType wanted = types[i].value_or(buffer.type);
     const bool holds_numbers = buffer.is_buffer && (buffer.output || !buffer.fill.is_zero());
-    if (!wanted || !holds_numbers || serves_as(buffer.type, *wanted)) continue;
-    warnings.push_back(fmt::format("`{}` holds {}, but parameter {} of `{}` is `{}`, so its numbers are misread",
-                                   buffer.name, to_string(buffer.type), i + 1, launch.kernel->name, types[i]));
+    if (!holds_numbers || wanted == buffer.type) continue;
+    if (may_stand_for(buffer.type, wanted) || may_stand_for(wanted, buffer.type)) continue;
+    warnings.push_back(fmt::format("`{}` holds {}, but parameter {} of `{}` points to {}, so it may be misread.",
+                                   buffer.name, to_string(buffer.type), i + 1, launch.kernel->name, to_string(wanted)));
   }
   return warnings;
 }

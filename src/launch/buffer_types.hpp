@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -7,8 +8,10 @@
 
 namespace ww {
 
-/// A warning for each buffer whose numbers the kernel takes for another type, as a `float*` does with f64. Only the
-/// symbol tells the types, so an `extern "C"` kernel gets none. Unsigned buffers may hold any type's bits.
+/// The numbers that each parameter points to, if it does. Only the symbol tells, so `extern "C"` gives an empty list.
+std::vector<std::optional<ScalarType>> pointee_types(const sass::Kernel& kernel);
+
+/// A sentence for each buffer whose numbers the kernel takes for another type, as a `float*` does with f64.
 std::vector<std::string> type_warnings(const Launch& launch);
 
 }  // namespace ww

@@ -1,12 +1,11 @@
 #include "launch/snapshot.hpp"
 
-#include <cxxabi.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>
 
-#include "base/text.hpp"
+#include "launch/buffer_types.hpp"
 
 namespace ww {
 namespace {
@@ -65,37 +64,10 @@ class Reach {
   std::vector<Allocation*> unread_;
 };
 
-/// The parameters of a mangled kernel, as C++ writes them; none if that cannot be told.
-std::vector<std::string> parameter_types(const sass::Kernel& kernel) {
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      abi::__cxa_demangle(kernel.symbol.c_str(), nullptr, nullptr, nullptr), &std::free);
-  const std::string_view signature = text && kernel.symbol.starts_with("_Z") ? text.get() : "";
-  std::vector<std::string> types(1);
-  int depth = 0;
-  for (const char letter : signature.substr(std::min(signature.size(), signature.rfind('(') + 1))) {
-    depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
-    if (letter == ',' && depth == 0) {
-      types.emplace_back();
-    } else if (letter != ')') {
-      types.back() += letter;
-    }
-  }
-  return types.size() == kernel.parameters.size() ? types : std::vector<std::string>();
-}
-
-/// f32 for `float const*` or `float4*`.
-std::optional<ScalarType> pointee_type(std::string_view type) {
-  if (std::ranges::count(type, '*') != 1) return std::nullopt;
-  type = trim(type.substr(0, std::min(type.find(" const"), type.find('*'))));
-  if (type == "__half") return ScalarType::f16;
-  const std::optional<ScalarType> scalar = scalar_type_named(std::string(type));
-  return scalar ? scalar : scalar_type_named(std::string(type.substr(0, type.find_last_not_of("234") + 1)));
-}
-
 void assign_types(const Launch& launch, const AddressSpace& space, Chosen& chosen) {
-  const std::vector<std::string> types = parameter_types(*launch.kernel);
+  const std::vector<std::optional<ScalarType>> types = pointee_types(*launch.kernel);
   for (size_t i = 0; i < types.size(); ++i) {
-    const std::optional<ScalarType> type = pointee_type(types[i]);
+    const std::optional<ScalarType> type = types[i];
     for_each_word(bytes_of(launch.file.args[i]), [&](uint64_t word) {
       const Allocation* buffer = space.near(word);
       const auto entry = buffer != nullptr ? chosen.find(buffer->rank()) : chosen.end();

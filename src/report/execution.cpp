@@ -45,7 +45,7 @@ Views run_views(const Launch& launch, const emulator::RunResult& result, const s
   if (result.approximate) text += "The code has approximate instructions, whose last bits may differ from a GPU's.\n";
   const std::vector<std::string> warnings = type_warnings(launch);
   for (const std::string& warning : warnings) {
-    text += wrap("Warning: ", warning + ".");
+    text += wrap("Warning: ", warning);
   }
   return {text, dump({{"kernel", launch.kernel->name},
                       {"arch", fmt::format("sm_{}", launch.arch())},

@@ -1,12 +1,11 @@
 #include "sass/cubin.hpp"
 
-#include <cxxabi.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <functional>
 #include <memory>
 
+#include "base/demangle.hpp"
 #include "base/text.hpp"
 #include "sass/elf.hpp"
 
@@ -24,11 +23,8 @@ enum Attribute : uint8_t {
   kLargeParameter = 0x45,
 };
 
-std::string demangle(const std::string& symbol) {
-  if (!symbol.starts_with("_Z")) return symbol;
-  const std::unique_ptr<char, decltype(&std::free)> text(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                         &std::free);
-  std::string name = text ? text.get() : symbol;
+std::string plain_name(const std::string& symbol) {
+  std::string name = demangle(symbol).value_or(symbol);
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   for (size_t at = name.find(kAnonymous); at != std::string::npos; at = name.find(kAnonymous)) {
     name.erase(at, kAnonymous.size());
@@ -38,7 +34,7 @@ std::string demangle(const std::string& symbol) {
 
 /// `void f<4>(int*)` becomes `f<4>`.
 std::string name_without_signature(const std::string& symbol) {
-  std::string name = demangle(symbol);
+  std::string name = plain_name(symbol);
   if (name.starts_with("void ")) name.erase(0, 5);
   int depth = 0;
   for (size_t at = name.size(); at > 0 && name.back() == ')'; --at) {
@@ -156,7 +152,7 @@ std::optional<Variable> read_variable(const Elf& elf, const Elf::Symbol& symbol)
   if (!constant && !section.name.starts_with(".nv.global")) return std::nullopt;
   require_sound(section.bytes.empty() || symbol.offset <= section.bytes.size());
   return Variable{.symbol = symbol.name,
-                  .name = demangle(symbol.name),
+                  .name = plain_name(symbol.name),
                   .constant = constant,
                   .offset = symbol.offset,
                   .size = symbol.size,

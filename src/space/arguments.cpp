@@ -137,10 +137,10 @@ ArgumentMaker read_argument(const JsonField& field, size_t number, const Scope& 
   const Contents contents = contents_of(field, type.scalar, number, folder);
   argument.is_buffer = true;
   argument.fill = contents.fill;
-  argument.output = word_of(field, "AccessType", "ReadWrite") != "ReadOnly";
+  argument.output = as_keyword(word_of(field, "AccessType", "")) != "readonly";
   const bool is_passed = memory == "Vector";
   // Kernel Tuner both passes such an argument, and copies it to the variable of its name.
-  const bool is_global = memory == "Symbol" || word_of(field, "MemType", "") == "Constant";
+  const bool is_global = memory == "Symbol" || as_keyword(word_of(field, "MemType", "")) == "constant";
   return [=](const Configuration& configuration, LaunchFile& launch) {
     Argument buffer = argument;
     buffer.count = size.integer(configuration, 0, kLargestBufferBytes / element_bytes) * type.lanes;

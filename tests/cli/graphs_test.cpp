@@ -121,8 +121,8 @@ TEST_F(GraphExamples, EachFormatGivesTheKnownDistances) {
   EXPECT_EQ(distances("b.mtx", "%%MatrixMarket matrix coordinate integer symmetric\n6 6 5\n" + edges), undirected);
   EXPECT_EQ(distances("pasted.gr", "```\rp sp 6 5\ra 1 2 2\ra 2 3 3\ra 1 3 9\ra 4 1 1\ra 5 6 4\r```\r"), directed);
   EXPECT_EQ(distances("c.gr", "c note\r\np sp 6 5\r\na 1 2 2\r\na 2 3 3\r\na 1 3 9\r\na 4 1 1\r\na 5 6 4"), directed);
-  EXPECT_EQ(distances("sheet.csv", "\"1\";2.0;2\n2;3e0;3\n1,\t3,\t9\n4,1,1\n5\t6.00E+00\t4\n"), directed);
-  EXPECT_EQ(distances("d.graph", "6 5 1\n2 2 3 9 4 1\n1 2 3 3\n1 9 2 3\n1 1\n6 4\n5 4\n"), undirected);
+  EXPECT_EQ(distances("sheet.csv", "\"1\";2.0;2\n2;3e0;3\n1,\t3,\t9\n4,1,1\t\n5\t6.00E+00\t4\n"), directed);
+  EXPECT_EQ(distances("d.graph", "6 5 1\r\r\n2 2 3 9 4 1\r\r\n1 2 3 3\n1 9 2 3\n1 1\n6 4\n5 4\n"), undirected);
   EXPECT_EQ(distances("e.txt", "\xEF\xBB\xBF# Undirected graph: e\n# Nodes: 6 Edges: 5\n" + edges), undirected);
 }
 
@@ -175,6 +175,9 @@ TEST_F(GraphExamples, BadFilesAreNamedWithTheirLine) {
       {"p sp 3 1000000000\n", "bad:1: the file ends after 0 of"},
       {"# Nodes: 3 Edges: 2\n1 2\n", "bad:2: the file ends after 1 of its 2 edges"},
       {"1\t2\n2\t3,000\n", "bad:2: a vertex must be"},
+      {"1;2\n1;2,000\n", "bad:2: a vertex must be"},
+      {"1;2\n1;;5\n", "bad:2: a vertex must be"},
+      {"1 1.23457E+11\n", "bad:1: a vertex must be"},
       {"1 2\n2 3.000\n", "bad:2: a vertex must be"},
       {"1 2\n2 3 -1\n", "bad:2: the weight -1 is negative"},
   };

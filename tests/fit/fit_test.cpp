@@ -113,13 +113,17 @@ TEST(Table, ASpreadsheetsUnitsAndTotalAreNoLaunches) {
   ASSERT_EQ(rows.size(), 2);
   EXPECT_EQ(rows[0].features, (fit::Features{{"dram_bytes", 100}}));
   EXPECT_EQ(read("total,300,11\n").size(), 3);
-  EXPECT_EQ(read("c,300,12.5\n").size(), 3);
+  EXPECT_EQ(read("total,400,12.5\n").size(), 3);
+  EXPECT_EQ(read("sum_300,300,12.5\n").size(), 3);
+  const Path alike = workspace.write("alike.csv", "warps,Warps,time_us\n1,2,3\n");
+  EXPECT_EQ(fit::read_table(alike).value().rows[0].features, (fit::Features{{"warps", 1}, {"Warps", 2}}));
 }
 
 TEST(Counters, PerfsCountsAreReadAsASpreadsheetSavesThem) {
   const Workspace workspace;
   for (const char* text :
        {"1.001,2735,,cycles,1000,100.00,,\n2.002,1275,,cycles,1000,100.00,,\n",
+        "1024 rows, float, no padding\n2735;;cycles;1000;100.00;;\n\"warming up\n1275,,cycles,1000,100.00,,\n",
         "1,001;2.735;;cycles;1.000;100,00;;\r2,002;1.275;;CYCLES;1.000;100,00;;\r",
         "1.001,\"2,735\",,cycles,\"1,000\",100.00,,\n2.002,\"1,275\",,cycles,\"1,000\",100.00,,\n"}) {
     const std::vector<compare::CounterSet> sets = compare::read_counter_file(workspace.write("perf.csv", text));

@@ -70,10 +70,11 @@ TEST(Launch, ABufferOfAnotherTypeThanItsPointerIsWarnedOf) {
     return type_warnings(prepare_launch(workspace.launch(source, members), 90));
   };
   EXPECT_TRUE(warnings("f32", "i32").empty());
-  EXPECT_TRUE(warnings("u32", "u8").empty());
+  EXPECT_TRUE(warnings("u32", "i8").empty());
+  EXPECT_TRUE(warnings("u8", "f32").empty());
   const std::vector<std::string> both = warnings("f64", "i64");
   ASSERT_EQ(both.size(), 2);
-  EXPECT_TRUE(both[0].starts_with("`x` holds f64, but parameter 2 of `kernel<2>` is `float const*`")) << both[0];
+  EXPECT_TRUE(both[0].starts_with("`x` holds f64, but parameter 2 of `kernel<2>` points to f32")) << both[0];
   EXPECT_TRUE(both[1].starts_with("`y` holds i64")) << both[1];
 }
 

@@ -83,6 +83,11 @@ class Api(unittest.TestCase):
         with self.assertWarnsRegex(UserWarning, "`x` holds f64"):
             ww.run(ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(1)}))
 
+    def test_floats_for_a_pointer_to_doubles_are_blamed_for_the_bad_access(self):
+        code = "__global__ void k(double* x) { x[1] += 1; }"
+        with self.assertRaisesRegex(ww.Error, "`x` holds f32"):
+            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(2, np.float32)}))
+
     def test_reports_and_errors_name_no_folder_of_ours(self):
         racing = scaling(self.values, code=SCALE.replace("out[threadIdx.x]", "out[0]"))
         # From the root, the program writes every path as a relative one.
