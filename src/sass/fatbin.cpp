@@ -4,6 +4,7 @@
 #include <lz4.h>
 #include <zstd.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.hpp"
@@ -93,8 +94,16 @@ FatbinEntry read_entry(std::string_view bytes, const EntryHeader& header) {
   return entry;
 }
 
+/// The most that the stored bytes could hold, so that a damaged size is refused before it takes memory.
+uint64_t largest_content(const FatbinEntry& entry) {
+  constexpr uint64_t kLz4Ratio = 255;
+  constexpr uint64_t kZstdRatio = ZSTD_BLOCKSIZE_MAX / 4;  // A block of one repeated byte takes four.
+  const uint64_t ratio = entry.compression == FatbinEntry::Compression::zstd ? kZstdRatio : kLz4Ratio;
+  return std::min(kMaxContent, ratio * entry.stored.size());
+}
+
 std::string decompress(const FatbinEntry& entry) {
-  if (entry.full_size > kMaxContent || entry.stored.size() > kMaxContent) damaged();
+  if (entry.stored.size() > kMaxContent || entry.full_size > largest_content(entry)) damaged();
   std::string content(entry.full_size, '\0');
   const std::string_view stored = entry.stored;
   const size_t size =

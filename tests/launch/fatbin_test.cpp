@@ -1,5 +1,7 @@
 #include "launch/fatbin.hpp"
 
+#include <sys/resource.h>
+
 #include <gtest/gtest.h>
 
 #include "launch/compiler.hpp"
@@ -62,6 +64,19 @@ TEST(Fatbin, RefusesDamage) {
   ASSERT_EQ(entry.compression, sass::FatbinEntry::Compression::zstd);
   entry.stored.remove_suffix(9);
   EXPECT_TRUE(fails_with([&] { entry.content(); }, ExitStatus::bad_input, {"damaged"}));
+}
+
+TEST(Fatbin, AWrongSizeTakesNoMemory) {
+  const auto peak_kib = [] {
+    rusage usage = {};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  sass::FatbinEntry entry = sass::read_fatbin(mixed_fatbin()).front();
+  entry.full_size = 2'000'000'000;
+  const auto before = peak_kib();
+  EXPECT_TRUE(fails_with([&] { entry.content(); }, ExitStatus::bad_input, {"damaged"}));
+  EXPECT_LT(peak_kib() - before, 1'000'000);
 }
 
 TEST(Fatbin, IsFoundAmongOtherBytes) {

@@ -139,6 +139,8 @@ TEST(Measurements, ACommentAndNumbersAsTextChangeNothing) {
 TEST(Measurements, FullWidthDigitsAreNotTakenForAFailure) {
   const Workspace workspace;
   const Path file = workspace.write("times.csv", "a,time_us\n1,\uff13.\uff15\n");
+  EXPECT_EQ(compare::read_measurements(file, {"a"}, "").rows.at(0).time_us, 3.5);
+  workspace.write("times.csv", "a,time_us\n1,about \uff13\n");
   EXPECT_TRUE(
       fails_with([&] { compare::read_measurements(file, {"a"}, ""); }, ExitStatus::bad_input, {"not a number"}));
 }
