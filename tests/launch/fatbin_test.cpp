@@ -1,8 +1,7 @@
 #include "launch/fatbin.hpp"
 
-#include <sys/resource.h>
-
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 
 #include "launch/compiler.hpp"
 #include "launch/nvcc.hpp"
