@@ -25,6 +25,15 @@ template <class T> __device__ void __stcs(T*, __remove_cv(T));
 template <class T> __device__ void __stwb(T*, __remove_cv(T));
 )";
 
+/// From CUDA 13.2, math_functions.hpp needs this macro of math_functions.h, which Clang's wrapper leaves out.
+constexpr const char* kBeforeWrapper = R"(#include <features.h>
+#if __GLIBC_PREREQ(2, 42)
+#define _NV_RSQRT_SPECIFIER noexcept(true)
+#else
+#define _NV_RSQRT_SPECIFIER
+#endif
+)";
+
 Path clang_headers() {
   Path folder = program_folder() / "clang-include";
   if (!std::filesystem::exists(folder / "__clang_cuda_runtime_wrapper.h")) {
@@ -116,12 +125,14 @@ void add_user_flags(const std::vector<std::string>& flags, std::vector<std::stri
 ClangCommand clang_command(const LaunchFile& launch) {
   static const std::vector<Path> kSystemHeaders = system_headers_of_cuda();
   ClangCommand command;
+  const std::string first_path = fmt::format("{}/before_wrapper.h", kVirtualFolder);
+  command.virtual_files[first_path] = kBeforeWrapper;
   command.arguments = {
       "clang++", "-fsyntax-only", "-xcuda", "--cuda-device-only", "--cuda-gpu-arch=sm_90", "--cuda-feature=+ptx87",
       "-std=c++17", "-w", "-Wno-c++11-narrowing", "-fno-caret-diagnostics", "-ferror-limit=0",
       // Clang is told where everything is, rather than left to find some other toolkit.
       "--no-default-config", "-nostdinc", "-nocudainc", "-nocudalib", fmt::format("--cuda-path={}", kVirtualFolder),
-      "-Xclang", "-target-sdk-version=13.0", "-include", "__clang_cuda_runtime_wrapper.h"};
+      "-Xclang", "-target-sdk-version=13.0", "-include", first_path, "-include", "__clang_cuda_runtime_wrapper.h"};
   add_user_flags(launch.flags, command.arguments);
   if (std::ranges::any_of(launch.flags, is_relocatable_flag)) command.arguments.emplace_back("-fgpu-rdc");
   for (const Path& folder : kSystemHeaders) {
