@@ -31,12 +31,12 @@ class Region {
   }
 
   static Region open(const std::string& path, Check check = Check::kEverything) {
-    return Region(std::make_unique<Open>(path, regions::Access::kWrite, check == Check::kEverything));
+    return open_for(regions::Access::kWrite, path, check);
   }
 
   /// Any number of processes can do so at once. A store to the region is then a segmentation fault.
   static Region open_to_read(const std::string& path, Check check = Check::kEverything) {
-    return Region(std::make_unique<Open>(path, regions::Access::kRead, check == Check::kEverything));
+    return open_for(regions::Access::kRead, path, check);
   }
 
   unsigned id() const { return store().header().id; }
@@ -138,6 +138,14 @@ class Region {
   };
 
   explicit Region(std::unique_ptr<Open> opened) : open_(std::move(opened)) {}
+
+  static Region open_for(regions::Access access, const std::string& path, Check check) {
+    Region region(std::make_unique<Open>(path, access, check == Check::kEverything));
+    if (check == Check::kEverything && !region.roots().lies_within(region.store().header().size)) {
+      region.fail(regions::Cause::kCorrupt, "corrupt: the list of roots was overwritten before a commit");
+    }
+    return region;
+  }
 
   regions::Store& store() const { return open_->store; }
   regions::Heap heap() const { return regions::Heap(store().mapping()); }

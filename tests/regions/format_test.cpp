@@ -132,5 +132,20 @@ TEST_F(Format, AFlippedBitIsRefused) {
   EXPECT_TRUE(refuses([&] { Region::open(path); }, Cause::kCorrupt, "contents"));
 }
 
+TEST_F(Format, RootsThatWereOverwrittenAreRefusedThoughTheChecksumIsRight) {
+  // From the sample, at 1072, to the root's `next` and `name_size`.
+  constexpr size_t kNext = 12;
+  constexpr size_t kNameSize = 15;
+  for (const auto& [index, word] : {std::pair<size_t, uint64_t>{kNameSize, 1ULL << 34}, {kNext, 1168}, {kNext, 4090}}) {
+    put_bytes(path, version_one());
+    {
+      Region region = Region::open(path);
+      reinterpret_cast<uint64_t*>(region.root<Sample>("self"))[index] = word;
+      region.commit();
+    }
+    EXPECT_TRUE(is_refused(bytes_of(path), Cause::kCorrupt, "list of roots")) << word;
+  }
+}
+
 }  // namespace
 }  // namespace ww::test

@@ -57,6 +57,19 @@ class Roots {
     return found;
   }
 
+  /// Whether the list ends, and lies within so many bytes. A checksum does not show a stray store before a commit.
+  bool lies_within(uint64_t size) const {
+    if (size < Heap::kRootsAt + sizeof(uint64_t) + sizeof(Root)) return false;
+    uint64_t room = size;
+    for (uint64_t entry = heap_.word(Heap::kRootsAt); entry != 0; entry = read(entry).next) {
+      if (entry > size - sizeof(Root) || read(entry).name_size > size - sizeof(Root) - entry) return false;
+      const uint64_t bytes = sizeof(Root) + read(entry).name_size;
+      if (bytes > room) return false;
+      room -= bytes;
+    }
+    return true;
+  }
+
  private:
   Root read(uint64_t entry) const {
     Root root;
