@@ -113,6 +113,7 @@ TEST(Machine, MistakesAreReportedByLine) {
   EXPECT_TRUE(refused("extends = \"rtx409\"", {"`rtx4090`?"}));
   EXPECT_TRUE(refused("name = \n", {"m.toml:1:", "TOML"}));
   EXPECT_TRUE(refused("[.profiler]\n", {"m.toml:1:", "TOML"}));
+  EXPECT_TRUE(refused("clock_mhzé = 1\n", {"m.toml:1:", "TOML"}));
   EXPECT_TRUE(refused("name = \"x\"", {"lacks", "dram.latency"}));
   EXPECT_TRUE(refused("extends = \"m.toml\"", {"extends itself"}));
 }
