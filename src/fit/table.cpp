@@ -47,12 +47,23 @@ std::string name_of(const std::string& heading) {
   return name == "time_us" || std::ranges::count(feature_names(), name) > 0 ? name : heading;
 }
 
+/// Headings that would come to the same name stay as they are.
+std::vector<std::string> column_names(const std::vector<std::string>& headings) {
+  std::vector<std::string> ours;
+  std::ranges::transform(headings, std::back_inserter(ours), name_of);
+  std::vector<std::string> names = headings;
+  for (size_t column = 0; column < names.size(); ++column) {
+    if (ours[column] == "time_us" || std::ranges::count(ours, ours[column]) == 1) names[column] = ours[column];
+  }
+  return names;
+}
+
 /// A column with no number at all, such as one of remarks, is no feature.
 bool has_numbers(const CsvTable& csv, size_t column) {
   return std::ranges::any_of(csv.rows(), [&](const CsvRow& row) { return csv.number(row, column).has_value(); });
 }
 
-Row row_of(const CsvTable& csv, const CsvRow& line) {
+Row row_of(const CsvTable& csv, const std::vector<std::string>& names, const CsvRow& line) {
   if (label_in(csv, line, "version", "1") != std::to_string(kTableVersion)) {
     throw Unsupported(csv.where(line) + ": this is another version of the table", "Use a later Warpwright.");
   }
@@ -61,10 +72,8 @@ Row row_of(const CsvTable& csv, const CsvRow& line) {
   row.group = label_in(csv, line, "group", row.name);
   row.problem = label_in(csv, line, "problem", "");
   for (size_t column = 0; column < csv.header().cells.size(); ++column) {
-    const std::string& heading = csv.header().cells[column];
-    const bool is_unique = std::ranges::count(csv.header().cells, name_of(heading), name_of) == 1;
-    const std::string name = is_unique ? name_of(heading) : heading;
-    const bool is_time = name_of(heading) == "time_us";
+    const std::string& name = names[column];
+    const bool is_time = name == "time_us";
     if (is_label(to_lower(name)) || (!is_time && !has_numbers(csv, column))) continue;
     const std::optional<double> value = csv.number(line, column);
     if (!value || !std::isfinite(*value) || (is_time && *value <= 0)) {
@@ -158,8 +167,9 @@ std::optional<Table> read_table(const Path& path) {
   if (csv->rows().empty()) throw BadInput(display_path(path) + " has no rows", "Give it one for each launch.");
   const CsvRow& first = csv->rows().front();
   Table table = {{}, label_in(*csv, first, "gpu", "GPU of the table"), label_in(*csv, first, "basis", "measured")};
+  const std::vector<std::string> names = column_names(csv->header().cells);
   for (const CsvRow& line : csv->rows()) {
-    table.rows.push_back(row_of(*csv, line));
+    table.rows.push_back(row_of(*csv, names, line));
   }
   if (ends_with_total(table.rows)) {
     table.rows.pop_back();
