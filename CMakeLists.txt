@@ -38,7 +38,7 @@ include(cmake/Layer.cmake)
 # A layer may use only those before it.
 set(WARPWRIGHT_LAYERS base cudart machine sass launch project emulator check model compare space device inject program
                       capture baseline poly trace rewrite emit placement facts tune remote explore regression corpus
-                      calibrate fit probe native schedule report serve cli)
+                      calibrate fit probe native schedule report serve cli python)
 foreach(layer ${WARPWRIGHT_LAYERS})
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)
     add_subdirectory(src/${layer})

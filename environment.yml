@@ -26,6 +26,7 @@ dependencies:
   - isl=0.27
   - libhwy=1.4.0
   - lz4-c=1.10.0
+  - nanobind=2.12.0
   - nlohmann_json=3.12.0
   - swi-prolog=9.2.9
   - tbb-devel=2023.1.0

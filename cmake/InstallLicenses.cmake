@@ -1,6 +1,6 @@
 # Runs at install time. Copies the licences of the conda packages whose code is in the program or beside it.
-set(packages clangdev cli11 cpp-httplib eigen fmt gmp isl libgcc libhwy libstdcxx libzlib llvmdev lz4-c ncurses
-             nlohmann_json swi-prolog tbb tomlplusplus valgrind xxhash zstd)
+set(packages clangdev cli11 cpp-httplib eigen fmt gmp isl libgcc libhwy libstdcxx libzlib llvmdev lz4-c nanobind
+             ncurses nlohmann_json swi-prolog tbb tomlplusplus valgrind xxhash zstd)
 
 # Sets `version`, `license` and `unpacked`. The texts are not in the environment, but in the cache that it came from.
 macro(read_package package)

@@ -6,7 +6,7 @@ set(archive ${dist}/${name}.tar.xz)
 file(REMOVE_RECURSE ${staging})
 execute_process(COMMAND ${CMAKE_COMMAND} --install ${build} --prefix ${staging}/${name}
                 OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
-file(GLOB libraries ${staging}/${name}/lib/* ${staging}/${name}/stand-in/*)
+file(GLOB libraries ${staging}/${name}/lib/* ${staging}/${name}/stand-in/* ${staging}/${name}/*.abi3.so)
 execute_process(COMMAND ${strip} ${staging}/${name}/warpwright ${libraries} COMMAND_ERROR_IS_FATAL ANY)
 if(NOT dist)
   return()

@@ -8,6 +8,9 @@ set_target_properties(warpwright PROPERTIES INSTALL_RPATH $ORIGIN/lib BUILD_WITH
 install(TARGETS warpwright RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION .)
 # The compiler adds the environment to that path; the installed program must not keep it.
 install(CODE [[file(RPATH_SET FILE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/warpwright NEW_RPATH $ORIGIN/lib)]])
+set_target_properties(warpwright_engine PROPERTIES INSTALL_RPATH $ORIGIN/lib BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS warpwright_engine LIBRARY DESTINATION .)
+install(CODE [[file(RPATH_SET FILE $ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/warpwright_engine.abi3.so NEW_RPATH $ORIGIN/lib)]])
 # glibc comes from the user's machine, and every other library from us.
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|dl|m|pthread|rt)\\.so")
@@ -36,6 +39,6 @@ install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallManual.cmake)
 set(staging ${CMAKE_COMMAND} -Dname=warpwright-${PROJECT_VERSION}-linux-x86_64 -Dbuild=${PROJECT_BINARY_DIR}
             -Dstrip=${CMAKE_STRIP})
 set(script -P ${CMAKE_CURRENT_LIST_DIR}/MakeArchive.cmake)
-add_custom_target(staged_package COMMAND ${staging} ${script} DEPENDS warpwright VERBATIM)
-add_custom_target(archive COMMAND ${staging} -Ddist=${PROJECT_SOURCE_DIR}/dist ${script} DEPENDS warpwright
-                  COMMENT "Packing the archive" VERBATIM)
+add_custom_target(staged_package COMMAND ${staging} ${script} DEPENDS warpwright warpwright_engine VERBATIM)
+add_custom_target(archive COMMAND ${staging} -Ddist=${PROJECT_SOURCE_DIR}/dist ${script}
+                  DEPENDS warpwright warpwright_engine COMMENT "Packing the archive" VERBATIM)

@@ -1,12 +1,14 @@
 # bench_fuzz. Clang compiles the parsers again with coverage and the sanitizers, and the layers give it all the rest.
 set(parsers
-    base/document base/json_text base/spelling base/text baseline/baseline capture/folder capture/kernel_name
-    compare/counter_files compare/csv compare/measurements compare/nsight explore/tree_file explore/tree_json
-    facts/gimple fit/fitting fit/formula fit/table launch/chunk_pack launch/fill launch/image_file launch/json_field
-    launch/launch_file launch/npy launch/scalar_type machine/machine machine/memory_system machine/memory_tables
-    machine/what_if project/nvcc_command project/parameter_names remote/destination remote/parcel rewrite/host/includes
-    rewrite/host/mentions rewrite/recipe sass/cubin sass/elf sass/fatbin sass/listing sass/operand_parser sass/program
-    space/arguments space/expression space/problem space/space space/syntax space/value tune/parameters)
+    base/document base/json_text base/spelling base/text baseline/baseline capture/folder capture/injected_log
+    capture/kernel_name compare/counter_files compare/csv compare/measurements compare/nsight
+    emulator/services/print_format explore/tree_file explore/tree_json facts/gimple fit/fitting fit/formula fit/table
+    launch/chunk_pack launch/fill launch/image_file launch/json_field launch/launch_file launch/make_rule launch/npy
+    launch/scalar_type machine/machine machine/memory_system machine/memory_tables machine/product_names machine/what_if
+    native/x86 project/listed_build project/nvcc_command project/parameter_names remote/destination remote/parcel
+    rewrite/host/includes rewrite/host/mentions rewrite/recipe sass/cubin sass/elf sass/fatbin sass/listing
+    sass/operand_parser sass/program schedule/request serve/guard serve/request space/arguments space/expression
+    space/problem space/space space/syntax space/value trace/stream_reader tune/parameters)
 list(TRANSFORM parsers REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0.cpp")
 file(GLOB harness *.cpp)
 set(folders ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/examples
@@ -38,7 +40,7 @@ set(runtimes fuzzer asan_static asan asan_cxx)
 list(TRANSFORM runtimes REPLACE ".+" "${runtime}/libclang_rt.\\0-x86_64.a")
 add_executable(bench_fuzz EXCLUDE_FROM_ALL ${objects})
 set_target_properties(bench_fuzz PROPERTIES LINKER_LANGUAGE CXX)
-target_link_libraries(bench_fuzz PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${runtimes}>" ww_report ww_remote pthread rt resolv
+target_link_libraries(bench_fuzz PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,${runtimes}>" ww_serve ww_remote pthread rt resolv
                                          ${CMAKE_DL_LIBS})
 # A layer may compile a parser in one object with other files. The first definition, with the sanitizers, is taken.
 target_link_options(bench_fuzz PRIVATE -Wl,--allow-multiple-definition)

@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import struct
 import subprocess
 import tempfile
 from collections.abc import Iterable
@@ -12,6 +13,25 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SAMPLES = Path(__file__).resolve().parent / "samples"
+
+
+def tracers_stream() -> bytes:
+    """A stretch with one load, which then runs twice: src/trace/valgrind/stream.h."""
+
+    def record(tag: int, payload: bytes = b"") -> bytes:
+        return struct.pack("<II", tag, len(payload) // 8) + payload
+
+    file, instruction, operation, stretch, end, first_stretch = 0, 2, 3, 4, 8, 9
+    return b"".join(
+        [
+            record(file, b"loop.c\0\0"),
+            record(instruction, struct.pack("<QQ", 0x1000, 7)),
+            record(operation, struct.pack("<HHI64s", 1, 40, 8, b"\x0b")),
+            record(stretch, struct.pack("<Q", 0)),
+            *[record(first_stretch, struct.pack("<Q", 0x2000))] * 2,
+            record(end),
+        ]
+    )
 
 
 def run_tools(work: Path) -> None:
@@ -31,6 +51,7 @@ def run_tools(work: Path) -> None:
     run(compiler, "-S", "-O1", "-fdump-tree-ssa-lineno-blocks=loops.gimple", ROOT / "examples/liveness/energy.c")
     run(compiler, "-std=c++17", f"-I{ROOT}/include", "make_region.cc", "-o", "make_region")
     run("./make_region", "one.region")
+    (work / "loop.stream").write_bytes(tracers_stream())
     np.save(work / "ramp.npy", np.arange(64, dtype=np.float32))
     np.save(work / "turned.npy", np.asfortranarray(np.arange(24, dtype=">i2").reshape(2, 3, 4)))
     (work / "cache.json.gz").write_bytes(gzip.compress((SAMPLES / "tables/cache.json").read_bytes()))
@@ -55,6 +76,7 @@ def make_seeds(folder: Path) -> None:
         for parser in ("cubin", "fatbin", "gimple", "npy", "region"):
             add(parser, work.glob(f"*.{parser}"))
         add("listing", work.glob("*.sass"))
+        add("reports", work.glob("*.stream"))
         add("tables", work.glob("*.gz"))
         add("saved", [work / "baseline.json", work / "capture/capture.json"])
         for file in (work / "capture/launches").glob("*.memory.json"):

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <cstdlib>
-#include <functional>
 #include <map>
 
 #include "base/cache.hpp"
@@ -20,10 +19,13 @@
 #include "explore/tree_file.hpp"
 #include "facts/gimple.hpp"
 #include "fit/fitting.hpp"
+#include "harness.hpp"
 #include "header_formats.hpp"
 #include "launch/image_file.hpp"
 #include "launch/npy.hpp"
 #include "machine/what_if.hpp"
+#include "messages.hpp"
+#include "project/listed_build.hpp"
 #include "project/nvcc_command.hpp"
 #include "project/parameter_names.hpp"
 #include "remote/destination.hpp"
@@ -40,20 +42,6 @@
 
 namespace ww::bench {
 namespace {
-
-/// In the current folder, where run.py has put the files that the seeds name.
-Path as_file(const std::string& input, const char* name = "input") {
-  write_file(name, input);
-  return name;
-}
-
-void unless_refused(const std::function<void()>& read) {
-  try {
-    read();
-  } catch (const Error&) {
-    return;
-  }
-}
 
 void make_ends_of(const Fill& fill, uint64_t count, size_t element_bytes) {
   if (fill.is_zero() || count == 0) return;
@@ -90,6 +78,7 @@ void saved_file(const std::string& input) {
 void machine_file(const std::string& input) {
   static const Machine kMachine = load_machine("h100");
   unless_refused([&] { what_if(kMachine, {input}); });
+  builtin_machine_for(input);
   load_any_machine(as_file(input, "./input.toml"));
 }
 
@@ -139,6 +128,8 @@ void tables(const std::string& input) {
 }
 
 void nvcc_options(const std::string& input) {
+  as_file(input, "compile_commands.json");
+  unless_refused([] { project::listed_build_of("app.cu"); });
   project::NvccCommand command(project::split_words(input));
   command.fit(90);
   for (const std::string& source : command.sources()) {
@@ -200,6 +191,8 @@ Parser chosen_parser() {
       {"options", nvcc_options},
       {"recipe", recipe},
       {"region", [](const std::string& input) { read_as_region(input); }},
+      {"reports", read_as_report},
+      {"requests", read_as_request},
       {"saved", saved_file},
       {"source", source},
       {"space", tuning_space},

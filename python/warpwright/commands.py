@@ -8,32 +8,13 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from warpwright.calls import FilePath, call_program, execute, model, options
 from warpwright.launch import ForeignLaunch, Launch
 from warpwright.program import UNSUPPORTED, Error, call
 from warpwright.reports import Explanation, Prediction, Run, Tuning
-from warpwright.scratch import kept_text
 
-FilePath = str | os.PathLike[str]
 DEFAULT_ARCH = "sm_90"
-
-
-def call_on(launch: Launch | FilePath, command: str, words: list[str]) -> tuple[dict[str, Any], str]:
-    if not isinstance(launch, Launch):
-        return call(command, [*words, os.path.abspath(launch)])
-    with tempfile.TemporaryDirectory(prefix="warpwright-") as scratch:
-        private = [Path(scratch).resolve()]
-        if launch.code is not None and launch.source is None:
-            source = kept_text("kernel.cu", launch.code)
-            launch = dataclasses.replace(launch, code=None, source=source)
-            private.append(source.parent)
-        data, text = call(command, [*words, str(launch.save(private[0]))], private)
-    if "launch" in data:
-        data["launch"] = None
-    return data, text
 
 
 @dataclasses.dataclass(frozen=True)
@@ -66,37 +47,21 @@ def compiled_for(gpu: FilePath | None, launch: Launch | ForeignLaunch | FilePath
     return launch.compiled(find_gpu(gpu).arch)
 
 
-def options(**values: FilePath | float | None) -> list[str]:
-    """A flag is given if it is true, and any other option unless it is None."""
-    words = []
-    for name, value in values.items():
-        if value is not None and value is not False:
-            words.append("--" + name.replace("_", "-") + ("" if value is True else f"={value}"))
-    return words
-
-
 def run(launch: Launch | ForeignLaunch | FilePath, *, arch: str | None = None, check: bool = False) -> Run:
     """Executes it on the CPU. With `check`, a race or a bad access raises an Error."""
     if isinstance(launch, ForeignLaunch):
         arch = arch or DEFAULT_ARCH
         done = run(launch.compiled(arch_number(arch)), arch=arch, check=check)
         return Run(done.data, done.text, launch.outputs_from(done.outputs))
-    with tempfile.TemporaryDirectory() as saved:
-        # The arrays take the place of the files, which will be gone.
-        saved_line = f"Saved as .npy files in {saved}.\n"
-        try:
-            data, text = call_on(launch, "run", options(arch=arch, check=check, save=saved))
-        except Error as error:
-            raise Error(error.message.replace(saved_line, ""), error.fix, error.status) from None
-        outputs = {path.stem: np.load(path) for path in sorted(Path(saved).glob("*.npy"))}
-    text = text.replace(saved_line, "")
-    for warning in data.get("warnings", []):
+    reply, outputs = execute(launch, arch, check)
+    print(reply.printed, end="")
+    for warning in reply.data.get("warnings", []):
         warnings.warn(warning, stacklevel=2)
-    for output in data.get("outputs", []):
+    for output in reply.data.get("outputs", []):
         output["file"] = None
     if isinstance(launch, Launch):
         outputs = {name: launch.shaped(name, outputs[name]) for name in launch.outputs}
-    return Run(data, text, outputs)
+    return Run(reply.data, reply.text, outputs)
 
 
 def predict(
@@ -110,8 +75,9 @@ def predict(
         raise ValueError("a prediction is for one GPU")
     if isinstance(what_if, str):
         raise TypeError('`what_if` must be a dictionary, such as {"l2.latency": "0.5x"}')
-    changes = [f"--what-if={key}={value}" for key, value in (what_if or {}).items()]
-    return Prediction(*call_on(compiled_for(gpu, launch), "predict", [*options(gpu=gpu, warm=warm), *changes]))
+    changes = [f"{key}={value}" for key, value in (what_if or {}).items()]
+    reply = model(compiled_for(gpu, launch), gpu, warm, changes)
+    return Prediction(reply.data, reply.text)
 
 
 def explain(
@@ -123,8 +89,12 @@ def explain(
     html: FilePath | None = None,
 ) -> Explanation:
     no_rewrites = not rewrites or isinstance(launch, ForeignLaunch)
-    words = options(gpu=gpu, warm=warm, no_rewrites=no_rewrites, html=html)
-    return Explanation(*call_on(compiled_for(gpu, launch), "explain", words))
+    launch = compiled_for(gpu, launch)
+    if no_rewrites and html is None:
+        reply = model(launch, gpu, warm, explains=True)
+    else:
+        reply = call_program(launch, "explain", options(gpu=gpu, warm=warm, no_rewrites=no_rewrites, html=html))
+    return Explanation(reply.data, reply.text)
 
 
 def tune(
@@ -155,6 +125,6 @@ def tune(
             original = tempfile.mkdtemp(prefix="original-", dir=output)
             on_failure.callback(shutil.rmtree, original)
             launch = launch.save(original)
-        data, text = call("tune", [*words, os.path.abspath(launch)])
+        reply = call("tune", [*words, os.path.abspath(launch)])
         on_failure.pop_all()
-    return Tuning(data, text, Path(data["source"]).read_text(encoding="utf-8", errors="replace"))
+    return Tuning(reply.data, reply.text, Path(reply.data["source"]).read_text(encoding="utf-8", errors="replace"))

@@ -12,6 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from warpwright.program import BAD_INPUT, Error
+
 Size = int | Sequence[int]
 
 
@@ -24,7 +26,8 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
     try:
         return np.from_dlpack(value)
     except (BufferError, RuntimeError) as error:
-        raise TypeError(f"`{name}` cannot be read ({error}): copy it to the CPU first") from error
+        advice = "copy it to the CPU, and view a type that NumPy lacks, such as bfloat16, as integers"
+        raise TypeError(f"`{name}` cannot be read ({error}): {advice}") from error
 
 
 def flat_numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
@@ -37,11 +40,8 @@ def flat_numbers(name: str, array: NDArray[Any]) -> NDArray[Any]:
     return flat.view(np.uint8) if flat.dtype.kind in "bV" else flat
 
 
-def save_buffer(name: str, array: NDArray[Any], path: Path, *, output: bool) -> dict[str, Any]:
-    flat = flat_numbers(name, array)
-    np.save(path, flat)
-    fill = {"kind": "file", "path": path.name}
-    return {"name": name, "type": flat.dtype.name, "count": flat.size, "fill": fill, "output": output}
+def describe_buffer(name: str, flat: NDArray[Any], *, output: bool) -> dict[str, Any]:
+    return {"name": name, "type": flat.dtype.name, "count": flat.size, "output": output}
 
 
 def as_variable(name: str, value: Any) -> NDArray[Any]:
@@ -53,6 +53,11 @@ def sizes_of(size: Size, name: str = "grid") -> list[int]:
         return [operator.index(each) for each in np.atleast_1d(size)]
     except TypeError:
         raise TypeError(f"`{name}` is {size!r}: give whole numbers, as `//` does") from None
+
+
+def write_launch_file(root: Path, launch: Mapping[str, Any]) -> Path:
+    (root / "launch.json").write_text(json.dumps(launch, indent=2), encoding="utf-8")
+    return root / "launch.json"
 
 
 @dataclass(kw_only=True)
@@ -80,18 +85,46 @@ class Launch:
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Writes launch.json, and what it needs, into a new or empty folder. Gives its path."""
+        root = Path(folder)
+        self._check()
+        buffers = self._buffers()
+        launch = self._begin_saving(root, buffers)
+        for key, stem in (("args", "argument"), ("globals", "global")):
+            for index, entry in enumerate(launch[key]):
+                if "count" in entry:
+                    entry["fill"] = {"kind": "file", "path": f"{stem}{index}.npy"}
+                    np.save(root / entry["fill"]["path"], buffers[entry["name"]])
+        return write_launch_file(root, launch)
+
+    def save_without_arrays(self, root: Path) -> tuple[Path, dict[str, NDArray[Any]]]:
+        """The same with no fills, for a caller that takes the buffers' contents from memory. Gives those too."""
+        self._check()
+        buffers = self._buffers()
+        return write_launch_file(root, self._begin_saving(root, buffers)), buffers
+
+    def _check(self) -> None:
         if sum(each is not None for each in (self.source, self.code, self.cubin)) != 1:
             raise ValueError("a launch takes either `source` or `code`, or else `cubin`")
         if not isinstance(self.args, Mapping):
             raise TypeError('`args` must name each argument, as in {"x": x, "n": numpy.int32(n)}')
         if isinstance(self.outputs, str) or not set(self.outputs) <= set(self.args):
             raise ValueError(f"`outputs` is {self.outputs!r}, and not a list of some of {list(self.args)}")
+        if both := self.args.keys() & self.globals.keys():
+            raise Error(f"`{min(both)}` names both an argument and a global", "Rename the argument.", BAD_INPUT)
         self._require_separate_outputs()
-        root = Path(folder)
+
+    def _buffers(self) -> dict[str, NDArray[Any]]:
+        arrays = self._array_arguments() | {name: as_variable(name, value) for name, value in self.globals.items()}
+        return {name: flat_numbers(name, array) for name, array in arrays.items()}
+
+    def _array_arguments(self) -> dict[str, NDArray[Any]]:
+        return {name: as_array(name, value) for name, value in self.args.items() if not isinstance(value, np.generic)}
+
+    def _begin_saving(self, root: Path, buffers: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
         root.mkdir(parents=True, exist_ok=True)
         if any(root.iterdir()):
             raise FileExistsError(f"{root} is not empty")
-        launch = {
+        return {
             "version": 1,
             **self._save_code(root),
             "kernel": self.kernel,
@@ -103,14 +136,9 @@ class Launch:
                 name: str(int(value) if isinstance(value, bool) else value) for name, value in self.defines.items()
             },
             "flags": [*(f"-I{os.path.abspath(each)}" for each in self.include), *self.flags],
-            "args": [self._save_argument(name, root / f"argument{index}.npy") for index, name in enumerate(self.args)],
-            "globals": [
-                save_buffer(name, as_variable(name, value), root / f"global{index}.npy", output=False)
-                for index, (name, value) in enumerate(self.globals.items())
-            ],
+            "args": [self._describe_argument(name, buffers) for name in self.args],
+            "globals": [describe_buffer(name, buffers[name], output=False) for name in self.globals],
         }
-        (root / "launch.json").write_text(json.dumps(launch, indent=2), encoding="utf-8")
-        return root / "launch.json"
 
     def _save_code(self, root: Path) -> dict[str, str]:
         if self.source is not None:
@@ -123,13 +151,13 @@ class Launch:
 
     def _require_separate_outputs(self) -> None:
         """Each array becomes a buffer of its own, so the kernel would not see its stores through another."""
-        arrays = {name: as_array(name, value) for name, value in self.args.items() if not isinstance(value, np.generic)}
+        arrays = self._array_arguments()
         for output in arrays.keys() & set(self.outputs):
             for name, array in arrays.items():
                 if name != output and np.may_share_memory(array, arrays[output]):
                     raise ValueError(f"`{name}` overlaps the output `{output}`: give a copy, or capture a program")
 
-    def _save_argument(self, name: str, path: Path) -> dict[str, Any]:
+    def _describe_argument(self, name: str, buffers: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
         value = self.args[name]
         if isinstance(value, np.generic):
             if name in self.outputs:
@@ -143,7 +171,7 @@ class Launch:
                     "value": value.item() if np.isfinite(value) else str(value),
                 }
             return {"name": name, "bytes": value.tobytes().hex()}
-        return save_buffer(name, as_array(name, value), path, output=name in self.outputs)
+        return describe_buffer(name, buffers[name], output=name in self.outputs)
 
     def shaped(self, name: str, flat: NDArray[Any]) -> NDArray[Any]:
         """A saved output, with the shape and the type of its argument."""

@@ -1,4 +1,4 @@
-"""Finds and runs the `warpwright` program. It has a process of its own, since it starts compilers and takes signals."""
+"""Finds and runs the `warpwright` program, and reads its replies."""
 
 import json
 import os
@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# The exit status for what is valid, but not supported.
+# Exit statuses: for a mistake, and for what is valid but not supported.
+BAD_INPUT = 2
 UNSUPPORTED = 3
 
 
@@ -59,27 +61,38 @@ def without_folders(value: Any, folders: Sequence[Path]) -> Any:
     return clean(value)
 
 
-def call(command: str, words: list[str], private: Sequence[Path] = ()) -> tuple[dict[str, Any], str]:
-    """Gives the result as data, and as text. Neither names the `private` folders, which mean nothing to the caller."""
+@dataclass(frozen=True)
+class Reply:
+    data: dict[str, Any]
+    text: str
+    printed: str = ""
+    """By the kernel."""
+
+
+def read_reply(status: int, as_json: bytes, as_text: bytes, printed: bytes, private: Sequence[Path]) -> Reply:
+    """Raises what the command refused or found. The `private` folders mean nothing to the caller, so none is named."""
+    try:
+        data: dict[str, Any] = without_folders(json.loads(as_json.decode(errors="replace")), private)
+    except json.JSONDecodeError:
+        raise Error(f"warpwright ended with status {status}: {printed.decode(errors='replace').strip()}") from None
+    if "error" in data:
+        raise Error(data["error"]["message"], data["error"]["fix"] or "", data["error"]["status"])
+    text = without_folders(as_text.decode(errors="replace"), private)
+    if status != 0:
+        raise Error(text, status=status)
+    return Reply(data, text, printed.decode(errors="replace"))
+
+
+def call(command: str, words: list[str], private: Sequence[Path] = ()) -> Reply:
     with tempfile.TemporaryDirectory() as scratch:
         text = Path(scratch) / "report.txt"
         done = subprocess.run(
             [find_program(), command, "--json", "--quiet", "--text", str(text), *words],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            encoding="utf-8",
-            errors="replace",
         )
-        try:
-            data: dict[str, Any] = without_folders(json.loads(done.stdout), private)
-        except json.JSONDecodeError:
-            raise Error(f"warpwright ended with status {done.returncode}: {done.stderr.strip()}") from None
-        if "error" in data:
-            raise Error(data["error"]["message"], data["error"]["fix"] or "", data["error"]["status"])
-        report = without_folders(text.read_text(encoding="utf-8", errors="replace"), private)
-    if done.returncode != 0:
-        raise Error(report, status=done.returncode)
-    return data, report
+        report = text.read_bytes() if text.exists() else b""
+    return read_reply(done.returncode, done.stdout, report, done.stderr, private)
 
 
 def main() -> None:

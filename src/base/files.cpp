@@ -1,6 +1,8 @@
 #include "base/files.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
+#include <link.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -78,6 +80,13 @@ std::string display_path(const Path& path) {
 }
 
 Path program_folder() {
+  // In Python, this code is in a library, which lies beside the program. The program's own entry has no name.
+  Dl_info symbol;
+  void* entry = nullptr;
+  if (dladdr1(reinterpret_cast<void*>(&program_folder), &symbol, &entry, RTLD_DL_LINKMAP) != 0) {
+    const Path library = static_cast<const link_map*>(entry)->l_name;
+    if (!library.empty()) return library.parent_path();
+  }
   return std::filesystem::read_symlink("/proc/self/exe").parent_path();
 }
 

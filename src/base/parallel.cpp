@@ -11,6 +11,8 @@
 #include <mutex>
 #include <thread>
 
+#include "base/stoppable.hpp"
+
 namespace ww {
 
 namespace {
@@ -53,6 +55,7 @@ void parallel_for(size_t count, const std::function<void(size_t)>& work) {
     }
   };
   tbb::this_task_arena::isolate([&] { tbb::parallel_for(size_t{0}, workers, worker); });
+  stop_if_asked();  // Workers may have been left out.
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -27,11 +27,7 @@ std::string demangled(std::string name) {
 
 /// Names, numbers, `::` and single marks.
 Words words_of(std::string text) {
-  for (const std::string_view nameless : {"(anonymous namespace)::", "<unnamed>::", "unnamed>::"}) {
-    for (size_t at = text.find(nameless); at != std::string::npos; at = text.find(nameless)) {
-      text.erase(at, nameless.size());
-    }
-  }
+  text = without_anonymous_namespaces(std::move(text));
   Words words;
   for (auto at = text.begin(); at != text.end();) {
     auto end = std::find_if_not(at, text.end(), is_in_word);

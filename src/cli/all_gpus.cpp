@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "cli/launch_model.hpp"
 #include "cli/model_commands.hpp"
 #include "cli/profiles.hpp"
 #include "cli/target.hpp"
@@ -14,7 +15,8 @@ namespace ww::cli {
 namespace {
 
 void time_launch(const Options& options, report::GpuTime& time) {
-  const model::Prediction prediction = model_of(options.inputs.front(), time.machine, options).predict();
+  const model::Prediction prediction =
+      model_of(read_launch_file(options.inputs.front()), time.machine, options).predict();
   time.time_us = prediction.time_us;
   time.low_us = prediction.low_us;
   time.high_us = prediction.high_us;

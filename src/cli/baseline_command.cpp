@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/parallel.hpp"
+#include "cli/launch_model.hpp"
 #include "cli/model_commands.hpp"
 #include "cli/profiles.hpp"
 #include "cli/target.hpp"
@@ -26,7 +27,8 @@ Predicted predict_launches(const Options& options, const Machine& machine) {
   predicted.entries.resize(options.inputs.size());
   predicted.models.resize(options.inputs.size());
   parallel_for(options.inputs.size(), [&](size_t index) {
-    const auto model = std::make_shared<const model::Model>(model_of(options.inputs[index], machine, options));
+    const auto model =
+        std::make_shared<const model::Model>(model_of(read_launch_file(options.inputs[index]), machine, options));
     predicted.entries[index] =
         baseline::entry_of(std::filesystem::proximate(options.inputs[index]), *model, model->predict());
     predicted.models[index] = model;

@@ -1,4 +1,4 @@
-#include "cli/model_commands.hpp"
+#include "cli/launch_model.hpp"
 #include "cli/pages.hpp"
 #include "cli/profiles.hpp"
 #include "cli/target.hpp"
@@ -90,7 +90,7 @@ Outcome explain(const Options& options) {
   check_page_path(options);
   if (options.placement) return explain_placement(options, target);
   if (has_many_launches(options)) return explain_profile(options, target);
-  const model::Model model = model_of(options.inputs.front(), target.machine, options);
+  const model::Model model = model_of(read_launch_file(options.inputs.front()), target.machine, options);
   const Launch& launch = model.launch();
   report::ExplainedLaunch explained = {launch, model::explain(model, {.pairs = true}), std::nullopt};
   if (!options.no_rewrites)

@@ -1,10 +1,9 @@
 #include <cstdio>
-#include <new>
 
 #include "base/cache_limit.hpp"
 #include "base/parallel.hpp"
 #include "cli/arguments.hpp"
-#include "remote/failure.hpp"
+#include "cli/failures.hpp"
 #include "remote/worker.hpp"
 #include "report/colour.hpp"
 
@@ -46,15 +45,8 @@ int run_command_line(int count, const char* const* words) {
     keep_cache_small();
     if (options.jobs != 0) limit_threads(options.jobs);
     return report_outcome(command(options), options);
-  } catch (const Error& error) {
-    return report_error(error, options);
-  } catch (const remote::Failure& failure) {
-    return report_error(failure.error, options);
-  } catch (const std::bad_alloc&) {
-    return report_error(Unsupported("this computer ran out of memory", "Use a smaller launch, or --jobs 1."), options);
-  } catch (const std::exception& error) {
-    return report_error(Fault(std::string("internal error: ") + error.what(), "Please report it, with the input."),
-                        options);
+  } catch (...) {
+    return report_error(current_error(), options);
   }
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/parallel.hpp"
 #include "cli/commands.hpp"
+#include "cli/launch_model.hpp"
 #include "cli/profiles.hpp"
 #include "cli/target.hpp"
 #include "report/co_running.hpp"
@@ -32,13 +33,6 @@ Outcome predict_together(const Options& options) {
 
 }  // namespace
 
-model::Model model_of(const std::string& input, const Machine& machine, const Options& options) {
-  Launch launch = prepare_launch(read_launch_file(input), machine.arch);
-  launch.sm_count = static_cast<uint32_t>(machine.sm.count);
-  return {
-      launch, machine, options.warm, {.instruction_limit = options.max_instructions, .unsampled = options.unsampled}};
-}
-
 Outcome predict(const Options& options) {
   if (!options.baseline.empty() || !options.new_baseline.empty() || options.markdown) return predict_changes(options);
   if (!options.together.empty()) return predict_together(options);
@@ -51,12 +45,8 @@ Outcome predict(const Options& options) {
     return {report::profile_views(profile, target), status_of(profile)};
   }
   std::vector<report::PredictedLaunch> launches(options.inputs.size());
-  parallel_for(launches.size(), [&](size_t i) {
-    const model::Model model = model_of(options.inputs[i], target.machine, options);
-    launches[i] = {model.launch(), model.predict()};
-    if (target.unchanged)
-      launches[i].unchanged_us = model_of(options.inputs[i], *target.unchanged, options).predict().time_us;
-  });
+  parallel_for(launches.size(),
+               [&](size_t i) { launches[i] = predict_launch(read_launch_file(options.inputs[i]), target, options); });
   return {report::prediction_views(launches, target)};
 }
 

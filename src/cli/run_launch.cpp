@@ -1,7 +1,8 @@
 // `run` on a launch file.
 
+#include "cli/run_launch.hpp"
+
 #include "check/bugs/checker.hpp"
-#include "cli/commands.hpp"
 #include "launch/buffer_types.hpp"
 #include "launch/npy.hpp"
 #include "report/execution.hpp"
@@ -10,41 +11,48 @@
 namespace ww::cli {
 namespace {
 
-report::Views save_and_describe(const Launch& launch, const emulator::RunResult& result, const std::string& folder) {
-  if (folder.empty()) return report::run_views(launch, result, std::nullopt);
-  require_inputs_kept(launch.file, folder);
-  for (const Argument* buffer : launch.file.outputs()) {
-    write_npy(Path(folder) / (buffer->name + ".npy"), buffer->type, result.memory->contents(*buffer));
-  }
-  return report::run_views(launch, result, folder);
-}
-
-Outcome execute(const Launch& launch, const Options& options) {
-  Progress progress(!options.quiet);
-  const auto print = [&](std::string_view text) {
-    std::fwrite(text.data(), 1, text.size(), options.json ? stderr : stdout);
+Outcome execute(const Launch& launch, const Options& options, const RunReceivers& receivers) {
+  const auto deliver = [&](const emulator::RunResult& result) {
+    for (const Argument* buffer : launch.file.outputs()) {
+      if (receivers.output) receivers.output(*buffer, result.memory->contents(*buffer));
+    }
+    return report::run_views(launch, result, options.folder.empty() ? std::nullopt : std::optional(options.folder));
   };
+  Progress progress(!options.quiet);
   const emulator::RunOptions run_options = {
-      .instruction_limit = options.max_instructions, .progress = &progress, .print = print};
-  if (!options.check) return {save_and_describe(launch, emulator::run_launch(launch, run_options), options.folder)};
+      .instruction_limit = options.max_instructions, .progress = &progress, .print = receivers.printed};
+  if (!options.check) return {deliver(emulator::run_launch(launch, run_options))};
   const check::CheckedRun run = check::check_launch(launch, run_options);
-  return {report::with_findings(save_and_describe(launch, run.result, options.folder), run.findings),
-          report::status_of(run.findings)};
+  return {report::with_findings(deliver(run.result), run.findings), report::status_of(run.findings)};
 }
 
 }  // namespace
 
-Outcome run_launch_file(const Options& options) {
-  const int arch = options.arch.empty() ? kDefaultArch : parse_arch(options.arch);
-  const Launch launch = prepare_launch(read_launch_file(options.inputs.front()), arch);
+Outcome execute_launch(const LaunchFile& file, const Options& options, const RunReceivers& receivers) {
+  const Launch launch = prepare_launch(file, options.arch.empty() ? kDefaultArch : parse_arch(options.arch));
   try {
-    return execute(launch, options);
+    return execute(launch, options, receivers);
   } catch (const BadInput& error) {
     // A buffer of too narrow a type shows as an access out of bounds.
     const std::vector<std::string> warnings = type_warnings(launch);
     if (warnings.empty()) throw;
     throw BadInput(error.what(), warnings.front() + " " + error.fix());
   }
+}
+
+Outcome run_launch_file(const Options& options) {
+  const LaunchFile file = read_launch_file(options.inputs.front());
+  RunReceivers receivers;
+  receivers.printed = [&](std::string_view text) {
+    std::fwrite(text.data(), 1, text.size(), options.json ? stderr : stdout);
+  };
+  if (!options.folder.empty()) {
+    require_inputs_kept(file, options.folder);
+    receivers.output = [&](const Argument& buffer, std::span<const std::byte> contents) {
+      write_npy(Path(options.folder) / (buffer.name + ".npy"), buffer.type, contents);
+    };
+  }
+  return execute_launch(file, options, receivers);
 }
 
 }  // namespace ww::cli

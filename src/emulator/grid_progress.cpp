@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/stoppable.hpp"
+
 namespace ww::emulator {
 namespace {
 
@@ -18,6 +20,7 @@ GridProgress::GridProgress(const Code& code, uint64_t blocks, Progress* progress
     : code_(code), blocks_(blocks), progress_(progress), began_(progress != nullptr ? progress->seconds() : 0) {}
 
 void GridProgress::add_blocks(uint64_t blocks, uint64_t instructions) {
+  stop_if_asked();
   const uint64_t before = instructions_.fetch_add(instructions, std::memory_order_relaxed);
   const uint64_t finished = finished_.fetch_add(blocks, std::memory_order_relaxed) + blocks;
   if (progress_ == nullptr || ((before + instructions) ^ before) >> kLog2InstructionsBetweenReports == 0) return;

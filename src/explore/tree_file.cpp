@@ -10,7 +10,6 @@
 #include "base/cache.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
-#include "base/json_text.hpp"
 #include "explore/tree_json.hpp"
 
 namespace ww::explore {
@@ -30,22 +29,24 @@ std::FILE* open_lock_of(const Path& path) {
   return std::fopen(lock.c_str(), "we");
 }
 
+std::vector<Tree> trees_in(const JsonField& root) {
+  if (root.at("format").keyword() != kFormat) root.at("format").fail(fmt::format("is not `{}`", kFormat));
+  if (const int64_t version = root.at("version").integer(1); version > kTreeFileVersion) {
+    root.fail(fmt::format("is of version {}, and this Warpwright reads up to version {}", version, kTreeFileVersion));
+  }
+  root.allow_keys({"format", "version", "trees"});
+  std::vector<Tree> trees;
+  std::ranges::transform(root.at("trees").elements(), std::back_inserter(trees), tree_of);
+  return trees;
+}
+
 std::vector<Tree> read_trees(const Path& path) {
   const std::string text = read_document(path);
-  require_shallow(text, display_path(path));
   try {
-    const Json json = Json::parse(text);
-    if (!json.is_object() || json.value("format", "") != kFormat) throw std::invalid_argument("it does not say so");
-    if (json.at("version") > kTreeFileVersion) {
-      throw BadInput(fmt::format("{} is of version {}, and this Warpwright reads up to version {}", display_path(path),
-                                 json["version"].dump(), kTreeFileVersion),
-                     kFix);
-    }
-    return json.at("trees").get<std::vector<Tree>>();
-  } catch (const Error&) {
-    throw;
-  } catch (const std::exception& error) {
-    throw BadInput(fmt::format("{} is not a file of saved trees: {}", display_path(path), error.what()), kFix);
+    return trees_in(JsonField::parse(text, display_path(path)));
+  } catch (const BadInput& error) {
+    const std::string advice = error.fix().starts_with("Did you mean") ? error.fix() + " " : "";
+    throw BadInput(std::string("not a file of saved trees that can be read: ") + error.what(), advice + kFix);
   }
 }
 

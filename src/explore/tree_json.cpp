@@ -3,24 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
 
 namespace ww::explore {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Names = std::array<std::string_view, 3>;
 
-constexpr Names kWays = {"step", "edit", "tune"};
-constexpr Names kVerdicts = {"passed", "failed", "impossible"};
-
-template <typename Choice>
-Choice choice_of(const Json& json, const Names& names) {
-  const auto* const found = std::ranges::find(names, json.get<std::string>());
-  if (found == names.end()) throw std::invalid_argument(json.dump() + " means nothing here");
-  return static_cast<Choice>(found - names.begin());
-}
+const std::vector<std::string> kWays = {"step", "edit", "tune"};
+const std::vector<std::string> kVerdicts = {"passed", "failed", "impossible"};
 
 Json result_json(const Result& result) {
   Json json = Json::object();
@@ -30,25 +21,44 @@ Json result_json(const Result& result) {
   return json;
 }
 
-Result result_of(const Json& json) {
-  Result result = {.bottleneck = json.value("bottleneck", "")};
-  if (json.contains("time_us")) result.time_us = json["time_us"].get<double>();
-  if (json.contains("check")) {
-    const Json& check = json["check"];
-    result.check = {choice_of<Check::Verdict>(check.at("verdict"), kVerdicts), check.at("lines"), check.at("warnings"),
-                    check.at("remedy")};
+std::vector<std::string> strings_of(const JsonField& field) {
+  std::vector<std::string> strings;
+  std::ranges::transform(field.elements(), std::back_inserter(strings), &JsonField::string);
+  return strings;
+}
+
+Result result_of(const JsonField& field) {
+  field.allow_keys({"time_us", "bottleneck", "check"});
+  Result result;
+  if (const auto time = field.find("time_us")) result.time_us = time->real();
+  if (const auto bottleneck = field.find("bottleneck")) result.bottleneck = bottleneck->keyword();
+  if (const auto check = field.find("check")) {
+    check->allow_keys({"verdict", "lines", "warnings", "remedy"});
+    result.check = {static_cast<Check::Verdict>(check->at("verdict").choice(kVerdicts)), strings_of(check->at("lines")),
+                    strings_of(check->at("warnings")), check->at("remedy").string()};
   }
   return result;
 }
 
-Node node_of(const Json& json) {
-  Node node = {json.at("code"), json.at("base"), json.at("recipe")};
-  if (json.contains("edit")) node.edit = {json["edit"].at("file"), json["edit"].at("text")};
-  for (const Json& way : json.at("ways")) {
-    node.ways.push_back({way.at("from"), choice_of<Way::By>(way.at("by"), kWays), way.at("change")});
+size_t node_number_of(const JsonField& field) {
+  return static_cast<size_t>(field.integer(0));
+}
+
+Node node_of(const JsonField& field) {
+  field.allow_keys({"code", "base", "recipe", "edit", "ways", "results"});
+  Node node = {field.at("code").string(), node_number_of(field.at("base")), field.at("recipe").string()};
+  if (const auto edit = field.find("edit")) {
+    edit->allow_keys({"file", "text"});
+    node.edit = {edit->at("file").string(), edit->at("text").string()};
   }
-  for (const auto& [gpu, result] : json.at("results").items()) {
-    node.results[gpu] = result_of(result);
+  for (const JsonField& way : field.at("ways").elements()) {
+    way.allow_keys({"from", "by", "change"});
+    node.ways.push_back(
+        {node_number_of(way.at("from")), static_cast<Way::By>(way.at("by").choice(kWays)), way.at("change").string()});
+  }
+  const JsonField results = field.at("results");
+  for (const std::string& gpu : results.keys()) {
+    node.results[gpu] = result_of(results.at(gpu));
   }
   return node;
 }
@@ -90,14 +100,17 @@ void to_json(Json& json, const Tree& tree) {
   json = {{"kernel", tree.kernel}, {"original", tree.original}, {"conditions", tree.conditions}, {"nodes", tree.nodes}};
 }
 
-void from_json(const Json& json, Tree& tree) {
-  tree = {json.at("kernel"), json.at("original"), json.at("conditions"), {}};
-  std::ranges::transform(json.at("nodes"), std::back_inserter(tree.nodes), node_of);
-  if (tree.nodes.empty()) throw std::invalid_argument(fmt::format("the tree of `{}` has no node", tree.kernel));
-  for (size_t number = 0; number < tree.nodes.size(); ++number) {
+Tree tree_of(const JsonField& field) {
+  field.allow_keys({"kernel", "original", "conditions", "nodes"});
+  Tree tree = {field.at("kernel").string(), field.at("original").string(), field.at("conditions").string(), {}};
+  const std::vector<JsonField> nodes = field.at("nodes").elements();
+  if (nodes.empty()) field.fail("has no node");
+  std::ranges::transform(nodes, std::back_inserter(tree.nodes), node_of);
+  for (size_t number = 0; number < nodes.size(); ++number) {
     if (is_sound(tree, number)) continue;
-    throw std::invalid_argument(fmt::format("node {} of `{}` does not follow from earlier ones", number, tree.kernel));
+    nodes[number].fail(fmt::format("is node {} of `{}`, and does not follow from earlier ones", number, tree.kernel));
   }
+  return tree;
 }
 
 }  // namespace ww::explore

@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "explore/tree.hpp"
+#include "launch/json_field.hpp"
 
 namespace ww::explore {
 
@@ -11,7 +12,7 @@ void to_json(nlohmann::ordered_json& json, const Check& check);
 void to_json(nlohmann::ordered_json& json, const Node& node);
 void to_json(nlohmann::ordered_json& json, const Tree& tree);
 
-/// Throws std::exception, with the cause, if anything is missing or refers to no node.
-void from_json(const nlohmann::ordered_json& json, Tree& tree);
+/// Throws BadInput if anything is missing or unknown, or refers to no node.
+Tree tree_of(const JsonField& field);
 
 }  // namespace ww::explore

@@ -9,7 +9,6 @@
 #include <numeric>
 
 #include "base/arithmetic.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launch/json_field.hpp"
 #include "launch/npy.hpp"
@@ -189,7 +188,7 @@ class RunningSum {
 
 Generator offsets(const JsonField& spec, ScalarType type) {
   spec.allow_keys({"kind", "of"});
-  if (as_keyword(spec.at("of").at("kind").string()) == "file")
+  if (spec.at("of").at("kind").keyword() == "file")
     spec.at("of").fail("cannot be a file", "Save the offsets themselves.");
   const auto sum = std::make_shared<RunningSum>(make_generator(spec.at("of"), ScalarType::i64));
   return [sum, type](uint64_t first, size_t count, std::byte* out) { sum->generate(type, first, count, out); };
@@ -213,7 +212,7 @@ Generator make_generator(const JsonField& spec, ScalarType type) {
       {"constant", constant}, {"values", values}, {"ramp", ramp},       {"uniform", uniform},
       {"near", near},         {"bits", bits},     {"offsets", offsets}, {"file", file},
   };
-  const std::string kind = as_keyword(spec.at("kind").string());
+  const std::string kind = spec.at("kind").keyword();
   if (kKinds.contains(kind)) return kKinds.at(kind)(spec, type);
   std::vector<std::string> names;
   names.reserve(kKinds.size());

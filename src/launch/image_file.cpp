@@ -10,7 +10,6 @@
 #include "base/document.hpp"
 #include "base/error.hpp"
 #include "base/number.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launch/json_field.hpp"
 
@@ -38,25 +37,12 @@ uint64_t read_address(const JsonField& field) {
   return read_number(text.starts_with("0x") ? text.substr(2) : "", 16, field);
 }
 
-template <typename Enum>
-Enum read_choice(const JsonField& field, const std::vector<std::string>& names) {
-  const auto found = std::ranges::find(names, as_keyword(field.string()));
-  if (found == names.end()) field.fail("is not known", suggest(field.string(), names));
-  return static_cast<Enum>(found - names.begin());
-}
-
-ScalarType read_type(const JsonField& field) {
-  const std::optional<ScalarType> type = scalar_type_named(as_keyword(field.string()));
-  if (!type) field.fail("is not a type", suggest(field.string(), scalar_type_names()));
-  return *type;
-}
-
 MemoryImage::Piece read_piece(const JsonField& field, const PackReader& pack) {
   field.allow_keys({"name", "role", "address", "bytes", "type", "chunks"});
   const Region region = {.name = field.at("name").string(),
                          .size = static_cast<uint64_t>(field.at("bytes").integer(0, kLargestPiece)),
-                         .type = read_type(field.at("type")),
-                         .role = read_choice<Region::Role>(field.at("role"), kRoles),
+                         .type = field.at("type").scalar_type(),
+                         .role = static_cast<Region::Role>(field.at("role").choice(kRoles)),
                          .address = read_address(field.at("address"))};
   const std::string list = field.at("chunks").string();
   std::vector<uint64_t> chunks;
@@ -74,7 +60,7 @@ Texture read_texture(const JsonField& field) {
     return static_cast<uint32_t>(field.at(key).integer(1, highest));
   };
   Texture texture = {.address = read_address(field.at("address")),
-                     .type = read_type(field.at("type")),
+                     .type = field.at("type").scalar_type(),
                      .channels = count("channels", 4),
                      .width = static_cast<uint64_t>(field.at("width").integer(0, kLargestPiece)),
                      .height = count("height", INT32_MAX),
@@ -90,7 +76,8 @@ Texture read_texture(const JsonField& field) {
   }
   for (size_t i = 0; i < border.size(); ++i) {
     texture.border.at(i) = static_cast<uint32_t>(border[i].integer(0, UINT32_MAX));
-    if (i < addressing.size()) texture.addressing.at(i) = read_choice<Texture::Addressing>(addressing[i], kAddressings);
+    if (i < addressing.size())
+      texture.addressing.at(i) = static_cast<Texture::Addressing>(addressing[i].choice(kAddressings));
   }
   return texture;
 }

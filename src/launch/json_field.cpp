@@ -187,6 +187,22 @@ std::string JsonField::string() const {
   return value_->get<std::string>();
 }
 
+std::string JsonField::keyword() const {
+  return as_keyword(string());
+}
+
+size_t JsonField::choice(const std::vector<std::string>& keywords) const {
+  const auto found = std::ranges::find(keywords, keyword());
+  if (found == keywords.end()) fail("is `" + string() + "`, which is not known", suggest(string(), keywords));
+  return found - keywords.begin();
+}
+
+ScalarType JsonField::scalar_type() const {
+  const std::optional<ScalarType> type = scalar_type_named(keyword());
+  if (!type) fail("is `" + string() + "`, which is not a type", suggest(string(), scalar_type_names()));
+  return *type;
+}
+
 bool JsonField::boolean() const {
   require(value_->is_boolean(), "true or false");
   return value_->get<bool>();
@@ -200,9 +216,9 @@ double JsonField::real() const {
 
 int64_t JsonField::integer(int64_t lowest, int64_t highest) const {
   const Json number = as_number(*value_);
-  require(number.is_number() && std::trunc(real()) == real(), "a whole number");
-  const bool fits =
-      number.is_number_unsigned() ? number.get<uint64_t>() <= INT64_MAX : is_integer() || std::abs(real()) < 0x1p63;
+  require(number.is_number() && std::trunc(number.get<double>()) == number.get<double>(), "a whole number");
+  const bool fits = number.is_number_unsigned() ? number.get<uint64_t>() <= INT64_MAX
+                                                : number.is_number_integer() || std::abs(number.get<double>()) < 0x1p63;
   if (!fits || number.get<int64_t>() < lowest || number.get<int64_t>() > highest) {
     fail(fmt::format("is {}, which is out of range", dump()), fmt::format("Use {} to {}.", lowest, highest));
   }
@@ -211,8 +227,8 @@ int64_t JsonField::integer(int64_t lowest, int64_t highest) const {
 
 uint64_t JsonField::bits(ScalarType type) const {
   static const std::map<std::string, double> kNotFinite = {{"inf", HUGE_VAL}, {"-inf", -HUGE_VAL}, {"nan", NAN}};
-  if (is_float(type) && is_string() && kNotFinite.contains(as_keyword(string())))
-    return bits_from_real(type, kNotFinite.at(as_keyword(string())));
+  if (is_float(type) && is_string() && kNotFinite.contains(keyword()))
+    return bits_from_real(type, kNotFinite.at(keyword()));
   if (is_float(type)) return bits_from_real(type, real());
   if (value_->is_boolean()) return boolean() ? 1 : 0;
   if (const Json number = as_number(*value_); type == ScalarType::u64 && number.is_number_unsigned())

@@ -33,6 +33,11 @@ class JsonField {
   bool is_string() const;
   bool is_integer() const;
   std::string string() const;
+  /// A string, however it was typed: base/spelling.hpp.
+  std::string keyword() const;
+  /// Which of these keywords it is.
+  size_t choice(const std::vector<std::string>& keywords) const;
+  ScalarType scalar_type() const;
   bool boolean() const;
   double real() const;
   /// Takes 1e6 too.

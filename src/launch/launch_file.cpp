@@ -15,7 +15,6 @@
 #include "base/cache.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "launch/buffer_views.hpp"
 #include "launch/image_file.hpp"
@@ -53,13 +52,6 @@ bool is_identifier(const std::string& name, std::string_view also_allowed = "") 
     const auto code = static_cast<unsigned char>(letter);
     return std::isalnum(code) != 0 || code >= 0x80 || letter == '_' || also_allowed.find(letter) != std::string::npos;
   });
-}
-
-ScalarType read_type(const JsonField& field) {
-  const std::optional<ScalarType> type = scalar_type_named(as_keyword(field.string()));
-  if (!type)
-    field.fail("is `" + field.string() + "`, which is not a type", suggest(field.string(), scalar_type_names()));
-  return *type;
 }
 
 std::string read_hex(const JsonField& field) {
@@ -105,7 +97,7 @@ std::string json_string(const std::string& text) {
 
 /// The digest of a file's data goes wherever the launch is written, so that no cache takes other data for the same.
 Fill read_fill(const JsonField& spec, const Argument& buffer, const Path& folder) {
-  if (as_keyword(spec.at("kind").string()) != "file") return {spec, buffer.type};
+  if (spec.at("kind").keyword() != "file") return {spec, buffer.type};
   spec.allow_keys({"kind", "path", "digest"});
   const Path path = find_file(spec.at("path"), folder);
   const NpyArray array = parse_npy(read_file(path), spec.where() + ": " + display_path(path));
@@ -137,7 +129,7 @@ Argument read_argument(const JsonField& field, const Path& folder) {
     argument.view = read_view(field);
     return argument;
   }
-  argument.type = read_type(field.at("type"));
+  argument.type = field.at("type").scalar_type();
   argument.is_buffer = field.find("count").has_value();
   argument.output = flag_of(field, "output");
   argument.texture = flag_of(field, "texture");

@@ -9,24 +9,11 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/toolkit.hpp"
+#include "launch/make_rule.hpp"
 #include "sass/elf.hpp"
 
 namespace ww {
 namespace {
-
-/// The prerequisites of a make rule, in which "\ " is a space within a name.
-std::vector<std::string> files_in_rule(std::string_view rule) {
-  std::vector<std::string> files;
-  for (std::string_view line : split(rule.substr(rule.find(" : ") + 3), '\n')) {
-    if (line.ends_with('\\')) line.remove_suffix(1);
-    std::string file(trim(line));
-    for (size_t at = file.find("\\ "); at != std::string::npos; at = file.find("\\ ", at)) {
-      file.erase(at, 1);
-    }
-    if (!file.empty()) files.push_back(file);
-  }
-  return files;
-}
 
 /// nvcc writes file(line), where editors expect file:line.
 std::string messages_of(const ProcessResult& result) {

@@ -89,11 +89,7 @@ struct Description {
 
 /// A name may be overloaded, but a mangled symbol spells out the type.
 std::string function_type(const sass::Kernel& kernel) {
-  std::string signature = demangle(kernel.symbol).value_or("");
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (size_t at = signature.find(kAnonymous); at != std::string::npos; at = signature.find(kAnonymous)) {
-    signature.erase(at, kAnonymous.size());
-  }
+  const std::string signature = without_anonymous_namespaces(demangle(kernel.symbol).value_or(""));
   const size_t name = signature.find(kernel.name + "(");
   if (name == std::string::npos) return fmt::format("std::remove_pointer_t<decltype(&{})>", kernel.name);
   return "void" + signature.substr(name + kernel.name.size());

@@ -24,12 +24,7 @@ enum Attribute : uint8_t {
 };
 
 std::string plain_name(const std::string& symbol) {
-  std::string name = demangle(symbol).value_or(symbol);
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (size_t at = name.find(kAnonymous); at != std::string::npos; at = name.find(kAnonymous)) {
-    name.erase(at, kAnonymous.size());
-  }
-  return name;
+  return without_anonymous_namespaces(demangle(symbol).value_or(symbol));
 }
 
 /// `void f<4>(int*)` becomes `f<4>`.

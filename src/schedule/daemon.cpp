@@ -6,11 +6,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <csignal>
 
 #include "base/error.hpp"
 #include "base/progress.hpp"
+#include "schedule/request.hpp"
 
 namespace ww::schedule {
 namespace {
@@ -18,19 +18,6 @@ namespace {
 /// More wait in the socket's backlog. It stays below the usual limit on open files.
 constexpr size_t kMostClients = 900;
 constexpr int kTickMs = 2;
-
-/// Reads "want 1 PRIORITY NAME".
-std::optional<Job> job_of(std::string_view message) {
-  constexpr std::string_view kHead = "want 1 ";
-  if (!message.starts_with(kHead)) return std::nullopt;
-  Job job;
-  const auto [end, error] = std::from_chars(message.begin() + kHead.size(), message.end(), job.priority);
-  if (error != std::errc() || end == message.end() || *end != ' ') return std::nullopt;
-  job.name.assign(end + 1, message.end());
-  // It goes to a terminal.
-  std::ranges::replace_if(job.name, [](unsigned char letter) { return letter < ' ' || letter > '~'; }, '?');
-  return job;
-}
 
 int process_of(int client) {
   ucred peer = {};

@@ -5,10 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/cache.hpp"
-#include "base/number.hpp"
-#include "base/text.hpp"
 #include "explore/tree_json.hpp"
 #include "report/inspection.hpp"
+#include "serve/request.hpp"
 
 namespace ww::serve {
 namespace {
@@ -31,15 +30,7 @@ struct Question {
   const Machine& machine() const { return target().machine; }
   explore::Exploration& exploration() const { return session.exploration(kernel()); }
 
-  std::string text(const char* key) const {
-    // Only an object's own members are kept, however deep the rest may go.
-    const auto is_shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) { return depth <= 1; };
-    const Json json = Json::parse(*body, is_shallow, /*allow_exceptions=*/false);
-    if (!json.is_object() || !json.contains(key) || !json[key].is_string()) {
-      throw BadInput(fmt::format("the request must be a JSON object with the text `{}`", key));
-    }
-    return json[key];
-  }
+  std::string text(const char* key) const { return text_in(body.value_or(""), key); }
 
   std::string steps() const {
     constexpr size_t kLongestRecipe = 4096;
@@ -175,19 +166,14 @@ std::string answer_of(const Error& error) {
 }  // namespace
 
 std::optional<std::string> answer(Session& session, std::string_view path, const std::optional<std::string>& body) {
-  const std::vector<std::string_view> words = split(path, '/');
-  const auto* const route = std::ranges::find(kRoutes, words.front(), &Route::name);
-  if (route == kRoutes.end() || route->numbers + 1 != words.size() || route->has_body != body.has_value()) {
+  const std::optional<RequestPath> read = read_path(path);
+  if (!read) return std::nullopt;
+  const auto* const route = std::ranges::find(kRoutes, read->route, &Route::name);
+  if (route == kRoutes.end() || route->numbers != read->numbers.size() || route->has_body != body.has_value()) {
     return std::nullopt;
   }
-  Question question = {session, {}, body};
-  for (const std::string_view word : std::span(words).subspan(1)) {
-    const auto number = number_in<decltype(question.numbers)::value_type>(word);
-    if (!number) return std::nullopt;
-    question.numbers.push_back(*number);
-  }
   try {
-    return route->answer(question);
+    return route->answer({session, read->numbers, body});
   } catch (const Error& error) {
     return answer_of(error);
   } catch (const std::exception& error) {

@@ -25,7 +25,7 @@ std::string word_of(const JsonField& field, const std::string& key, const std::s
 
 /// In T1, `float16` is sixteen floats.
 ElementType type_of(const JsonField& field) {
-  const std::string name = as_keyword(required_member(field, "Type").string());
+  const std::string name = required_member(field, "Type").keyword();
   if (name == "custom") return {ScalarType::u8, required_member(field, "TypeSize").integer(1, 1 << 20)};
   for (const std::string scalar : {"half", "float", "double"}) {
     for (const int lanes : {2, 4, 8, 16}) {

@@ -8,7 +8,6 @@
 #include "base/arithmetic.hpp"
 #include "base/document.hpp"
 #include "base/error.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "compare/csv.hpp"
 #include "launch/compiler.hpp"
@@ -132,8 +131,7 @@ std::vector<Path> data_files_of(const std::vector<JsonField>& arguments, const P
   for (const JsonField& argument : arguments) {
     const std::optional<JsonField> kind = argument.find("FillType");
     const std::optional<JsonField> source = argument.find("DataSource");
-    const bool is_file =
-        kind && source && kind->is_string() && source->is_string() && as_keyword(kind->string()) == "binaryraw";
+    const bool is_file = kind && source && kind->is_string() && source->is_string() && kind->keyword() == "binaryraw";
     if (is_file) files.push_back(folder / source->string());
   }
   return files;
@@ -184,7 +182,7 @@ Problem::Problem(const Path& path, std::optional<LaunchFile> input) {
 
 void Problem::read_code(const JsonField& kernel) {
   const JsonField language = required_member(kernel, "Language");
-  if (as_keyword(language.string()) != "cuda") {
+  if (language.keyword() != "cuda") {
     throw Unsupported(fmt::format("{}: the kernel is in {}, not CUDA", language.where(), language.string()),
                       "Also give a launch file for a CUDA version of it: docs/spaces.md.");
   }
@@ -203,7 +201,7 @@ Problem::Axis Problem::read_axis(const JsonField& kernel, int axis, const Scope&
   if (size_.empty()) {
     Axis result = {block, size_along(required_member(kernel, "GlobalSize"), axis, scope), {}};
     const std::optional<JsonField> type = kernel.find("GlobalSizeType");
-    const std::string name = type ? as_keyword(type->string()) : "cuda";
+    const std::string name = type ? type->keyword() : "cuda";
     if (name != "opencl" && name != "cuda" && name != "vulkan")
       type->fail("is not known", "Choose from: CUDA, OpenCL.");
     if (name == "opencl") result.divisors.push_back(block);

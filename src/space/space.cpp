@@ -8,7 +8,6 @@
 
 #include "base/cache.hpp"
 #include "base/error.hpp"
-#include "base/spelling.hpp"
 #include "base/text.hpp"
 #include "space/syntax.hpp"
 
@@ -49,7 +48,7 @@ Parameter read_parameter(const JsonField& field) {
   if (parameter.name.empty() || !std::ranges::all_of(parameter.name, is_name_letter)) {
     field.at("Name").fail("is not a macro name", "Use letters, digits and `_`.");
   }
-  const std::string type = as_keyword(required_member(field, "Type").string());
+  const std::string type = required_member(field, "Type").keyword();
   const Value given = expression_of(required_member(field, "Values"), {}).evaluate();
   const List values = given.as<List>() != nullptr ? given.list() : List(1, given);
   std::set<std::string> seen;

@@ -1,5 +1,6 @@
 #include "trace/stream_reader.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <filesystem>
 #include <utility>
@@ -44,6 +45,9 @@ uint16_t register_of(int number) {
 }
 
 Operation operation_of(const StreamOperation& given) {
+  if (given.kind > kKindSystem || given.output > kRegisterNone || std::ranges::max(given.uses) > kUseOther) {
+    report_damage();
+  }
   Operation operation = {.kind = static_cast<Operation::Kind>(given.kind), .bytes = given.bytes};
   if (given.output != kRegisterNone) operation.outputs.push_back(register_of(given.output));
   for (uint8_t number = 0; number < kRegisterCount; ++number) {
@@ -51,6 +55,15 @@ Operation operation_of(const StreamOperation& given) {
     operation.inputs.push_back({register_of(number), static_cast<Use>(given.uses[number] - kUseCopy), number});
   }
   return operation;
+}
+
+/// How many follow the tag when it runs.
+size_t words_of(const poly::Stretch& stretch) {
+  size_t words = stretch.ending == poly::Ending::jump ? 0 : 1;
+  for (const poly::Instruction& instruction : stretch.instructions) {
+    words += std::ranges::count_if(instruction.operations, &Operation::is_access);
+  }
+  return words;
 }
 
 [[noreturn]] void refuse(uint64_t reason) {
@@ -73,8 +86,10 @@ size_t StreamReader::take(std::span<const uint64_t> words) {
     const size_t size = words[next] >> 32;
     if (next + size >= words.size()) break;
     const uint32_t stretch = tag - kTagFirstStretch;
-    if (stretch >= defined_) {
+    if (stretch >= words_of_stretches_.size()) {
       take_description(tag, words.subspan(next + 1, size));
+    } else if (size != words_of_stretches_[stretch]) {
+      report_damage();
     } else if (std::exchange(last_stretch_, stretch) == stretch && sink_.expects_repeats(stretch)) {
       next += take_repeats(stretch, words.subspan(next));
       continue;
@@ -121,14 +136,18 @@ void StreamReader::take_description(uint32_t tag, std::span<const uint64_t> payl
       stretch_.instructions.back().operations.push_back(operation_of(read_as<StreamOperation>(payload)));
       return;
     case kTagStretch:
-      if (stretch_.instructions.empty()) report_damage();
+      if (stretch_.instructions.empty() || read_as<uint64_t>(payload) > kEndsInLeap) report_damage();
       stretch_.ending = static_cast<poly::Ending>(read_as<uint64_t>(payload));
-      ++defined_;
+      words_of_stretches_.push_back(words_of(stretch_));
       return sink_.define(std::exchange(stretch_, {}));
-    case kTagOverwrite:
-      return sink_.overwrite(read_as<Pair>(payload)[0], payload[1]);
-    case kTagStack:
-      return sink_.set_stack(read_as<Pair>(payload)[0], payload[1]);
+    case kTagOverwrite: {
+      const auto [address, bytes] = read_as<Pair>(payload);
+      return sink_.overwrite(address, bytes);
+    }
+    case kTagStack: {
+      const auto [lowest, highest] = read_as<Pair>(payload);
+      return sink_.set_stack(lowest, highest);
+    }
     case kTagRefusal:
       refuse(read_as<uint64_t>(payload));
     case kTagEnd:

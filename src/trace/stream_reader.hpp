@@ -25,7 +25,7 @@ class StreamReader {
   poly::Place place_;
   std::shared_ptr<const poly::Place> shared_place_;
   poly::Stretch stretch_;
-  uint32_t defined_ = 0;
+  std::vector<size_t> words_of_stretches_;
   uint32_t last_stretch_ = 0;
   bool has_ended_ = false;
 };

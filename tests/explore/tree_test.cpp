@@ -39,6 +39,13 @@ TEST(TreeFile, TheFirstVersionOpensWholeAndOutlivesAnotherTree) {
   EXPECT_EQ(nodes[2].ways.at(1).by, Way::By::tune);
 }
 
+TEST(TreeFile, MayHaveCommentsTrailingCommasAndQuotedNumbers) {
+  const test::Workspace workspace;
+  const Path path =
+      workspace.write("t.json", with(kFirstVersion, R"(8.5, "bottleneck": "issue")", R"("8.5", /* us */)"));
+  EXPECT_EQ(TreeFile(path).find("k", "aa").value().nodes[0].results.at("h100").time_us, 8.5);
+}
+
 TEST(TreeFile, AnythingElseIsRefusedAndLeftAlone) {
   const test::Workspace workspace;
   const std::vector<std::pair<std::string, std::string>> cases = {
@@ -47,7 +54,9 @@ TEST(TreeFile, AnythingElseIsRefusedAndLeftAlone) {
       {with(kFirstVersion, R"("version": 1)", R"("version": 2)"), "is of version 2"},
       {with(kFirstVersion, R"({"from": 1,)", R"({"from": 2,)"), "node 2 of `k`"},
       {with(kFirstVersion, R"("base": 0, "recipe": "restrict")", R"("base": -1, "recipe": "restrict")"),
-       "node 1 of `k`"},
+       "nodes[1].base` is -1"},
+      {with(kFirstVersion, R"({"from": 1,)", R"({"from": 0.5,)"), "must be a whole number"},
+      {with(kFirstVersion, R"("time_us")", R"("time_su")"), "`time_us`"},
       {with(kFirstVersion, R"("by": "step")", R"("by": "leap")"), "leap"}};
   for (const auto& [text, cause] : cases) {
     const Path path = workspace.write("t.json", text);

@@ -40,6 +40,11 @@ class Installed(unittest.TestCase):
         tuned = self.result_of("tune", "--candidates", "4", self.package / "examples/brighten/launch.json")
         self.assertGreater(tuned["speedup"], 1.2)
 
+    def test_python_loads_its_module(self):
+        script = "from warpwright.engine import find_engine; assert find_engine()"
+        variables = {**os.environ, "WARPWRIGHT": str(self.package / "warpwright")}
+        self.assertEqual(subprocess.run([sys.executable, "-B", "-c", script], env=variables, check=False).returncode, 0)
+
     def test_it_has_every_header_that_the_build_has(self):
         for header in Path(BUILD, "clang-include").iterdir():
             self.assertTrue((self.package / "clang-include" / header.name).exists(), header.name)

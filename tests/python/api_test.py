@@ -119,6 +119,12 @@ class Api(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "`table` is a list"):
             ww.run(launch)
 
+    def test_what_a_kernel_prints_is_printed(self):
+        code = '#include <cstdio>\n__global__ void k() { printf("thread %d\\n", threadIdx.x); }'
+        with contextlib.redirect_stdout(io.StringIO()) as printed:
+            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=2))
+        self.assertEqual(printed.getvalue(), "thread 0\nthread 1\n")
+
     def test_a_damaged_source_in_the_cache_is_written_again(self):
         kept_text("kernel.cu", "// whole").write_text("// wh")
         self.assertEqual(kept_text("kernel.cu", "// whole").read_text(), "// whole")

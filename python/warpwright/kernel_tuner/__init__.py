@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from warpwright.commands import FilePath, find_gpu
+from warpwright.calls import FilePath
+from warpwright.commands import find_gpu
 from warpwright.kernel_tuner.backend import PredictingBackend
 from warpwright.program import UNSUPPORTED, Error
 

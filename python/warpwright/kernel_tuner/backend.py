@@ -12,7 +12,8 @@ from kernel_tuner.observers.observer import BenchmarkObserver, OutputObserver
 from kernel_tuner.observers.register import RegisterObserver
 from numpy.typing import NDArray
 
-from warpwright.commands import FilePath, Gpu, predict, run
+from warpwright.calls import FilePath
+from warpwright.commands import Gpu, predict, run
 from warpwright.launch import Launch, as_array
 from warpwright.program import UNSUPPORTED, Error
 from warpwright.reports import Prediction

@@ -9,7 +9,8 @@ from triton.compiler.errors import CompileTimeAssertionFailure
 from triton.runtime import Autotuner
 from triton.runtime.errors import OutOfResources, PTXASError
 
-from warpwright.commands import FilePath, find_gpu, predict
+from warpwright.calls import FilePath
+from warpwright.commands import find_gpu, predict
 from warpwright.program import Error
 from warpwright.reports import Prediction
 from warpwright.triton.launch import Launch, by_name, layers_of

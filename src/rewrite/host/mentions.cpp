@@ -90,7 +90,7 @@ Declaration find_declaration(std::string_view name, const Parts& file) {
 }
 
 /// The value of a plain decimal number, which may have come from a macro.
-std::optional<uint32_t> number_in(const Parts& expression) {
+std::optional<uint32_t> literal_of(const Parts& expression) {
   const std::string_view text = expression.size() == 1 ? text_at(expression, 0) : "";
   const uint32_t value = positive_number(text);
   return value == 0 ? std::nullopt : std::optional(value);
@@ -98,7 +98,7 @@ std::optional<uint32_t> number_in(const Parts& expression) {
 
 /// A macro may be given another value tomorrow.
 std::optional<uint32_t> literal_in(const Parts& expression) {
-  return expression.size() == 1 && !expression.front().token.macro ? number_in(expression) : std::nullopt;
+  return expression.size() == 1 && !expression.front().token.macro ? literal_of(expression) : std::nullopt;
 }
 
 std::string code_of(const Parts& expression) {
@@ -112,7 +112,7 @@ std::string as_unsigned(const Parts& expression, const Parts& file) {
   };
   const Declaration declaration = find_declaration(code, file);
   const bool is_plain =
-      number_in(expression) || (declaration.count > 0 && std::ranges::all_of(declaration.types, is_integer));
+      literal_of(expression) || (declaration.count > 0 && std::ranges::all_of(declaration.types, is_integer));
   return is_plain ? code : "unsigned(" + code + ")";
 }
 
@@ -152,7 +152,7 @@ std::string_view text_at(const Parts& parts, size_t at) {
 }
 
 uint32_t positive_number(std::string_view text) {
-  return text.starts_with('0') ? 0 : ww::number_in<uint32_t>(text).value_or(0);
+  return text.starts_with('0') ? 0 : number_in<uint32_t>(text).value_or(0);
 }
 
 List::List(const Parts& parts, size_t bracket) : open(bracket) {

@@ -1,0 +1,19 @@
+#include "cli/launch_model.hpp"
+
+namespace ww::cli {
+
+model::Model model_of(const LaunchFile& file, const Machine& machine, const Options& options) {
+  Launch launch = prepare_launch(file, machine.arch);
+  launch.sm_count = static_cast<uint32_t>(machine.sm.count);
+  return {
+      launch, machine, options.warm, {.instruction_limit = options.max_instructions, .unsampled = options.unsampled}};
+}
+
+report::PredictedLaunch predict_launch(const LaunchFile& file, const report::Target& target, const Options& options) {
+  const model::Model model = model_of(file, target.machine, options);
+  report::PredictedLaunch predicted = {model.launch(), model.predict()};
+  if (target.unchanged) predicted.unchanged_us = model_of(file, *target.unchanged, options).predict().time_us;
+  return predicted;
+}
+
+}  // namespace ww::cli
