@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from warpwright.engine import Answer, Arrays, find_engine
 from warpwright.launch import Launch
-from warpwright.program import Error, Reply, call, read_reply
+from warpwright.program import Error, Reply, call, pass_on, read_json, read_reply
 from warpwright.scratch import kept_text
 
 FilePath = str | os.PathLike[str]
@@ -59,18 +59,20 @@ def call_engine(launch: Launch, command: Callable[[bytes, Arrays], Answer]) -> t
         path, buffers = launch.save_without_arrays(private[0])
         as_bytes = {name: flat.view(np.uint8) for name, flat in buffers.items()}
         status, as_json, as_text, printed, outputs = command(os.fsencode(path), as_bytes)
-    return without_launch_file(read_reply(status, as_json, as_text, printed, private)), outputs
+    pass_on(printed)
+    return without_launch_file(read_reply(status, read_json(as_json), as_text, private)), outputs
 
 
 def execute(launch: Launch | FilePath, arch: str | None, check: bool) -> tuple[Reply, Outputs]:
     """The outputs are flat, and may be bytes."""
+    arch, check = str(arch or ""), bool(check)
     if isinstance(launch, Launch) and (engine := find_engine()):
-        return call_engine(launch, lambda path, arrays: engine.run(path, arrays, str(arch or ""), bool(check)))
+        return call_engine(launch, lambda path, arrays: engine.run(path, arrays, os.fsencode(arch), check))
     with tempfile.TemporaryDirectory() as saved:
         # The arrays take the place of the files, which will be gone.
         saved_line = f"Saved as .npy files in {saved}.\n"
         try:
-            reply = call_program(launch, "run", options(arch=arch, check=check, save=saved))
+            reply = call_program(launch, "run", options(arch=arch or None, check=check, save=saved))
         except Error as error:
             raise Error(error.message.replace(saved_line, ""), error.fix, error.status) from None
         outputs = {path.stem: np.load(path) for path in sorted(Path(saved).glob("*.npy"))}
@@ -81,9 +83,10 @@ def model(
     launch: Launch | FilePath, gpu: FilePath | None, warm: bool, what_if: Sequence[str] = (), *, explains: bool = False
 ) -> Reply:
     """Predicts it, or explains it without rewrites."""
+    gpu, warm = str(gpu or ""), bool(warm)
     if isinstance(launch, Launch) and (engine := find_engine(looks_for_gpu=not gpu)):
         command = engine.explain if explains else engine.predict
-        named = os.fsencode(gpu or "")
-        return call_engine(launch, lambda path, arrays: command(path, arrays, named, bool(warm), what_if))[0]
-    words = [*options(gpu=gpu, warm=warm, no_rewrites=explains), *(f"--what-if={change}" for change in what_if)]
+        named, changes = os.fsencode(gpu), [os.fsencode(change) for change in what_if]
+        return call_engine(launch, lambda path, arrays: command(path, arrays, named, warm, changes))[0]
+    words = [*options(gpu=gpu or None, warm=warm, no_rewrites=explains), *(f"--what-if={change}" for change in what_if)]
     return call_program(launch, "explain" if explains else "predict", words)

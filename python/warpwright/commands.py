@@ -54,7 +54,6 @@ def run(launch: Launch | ForeignLaunch | FilePath, *, arch: str | None = None, c
         done = run(launch.compiled(arch_number(arch)), arch=arch, check=check)
         return Run(done.data, done.text, launch.outputs_from(done.outputs))
     reply, outputs = execute(launch, arch, check)
-    print(reply.printed, end="")
     for warning in reply.data.get("warnings", []):
         warnings.warn(warning, stacklevel=2)
     for output in reply.data.get("outputs", []):
@@ -71,7 +70,7 @@ def predict(
     warm: bool = False,
     what_if: Mapping[str, float | str] | None = None,
 ) -> Prediction:
-    if gpu == "all":
+    if str(gpu) == "all":
         raise ValueError("a prediction is for one GPU")
     if isinstance(what_if, str):
         raise TypeError('`what_if` must be a dictionary, such as {"l2.latency": "0.5x"}')

@@ -4,6 +4,7 @@ import functools
 import importlib.util
 import os
 import sys
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, cast
@@ -22,14 +23,14 @@ Answer = tuple[int, bytes, bytes, bytes, dict[str, NDArray[Any]]]
 
 
 class Engine(Protocol):
-    def run(self, launch_file: bytes, arrays: Arrays, arch: str, check: bool, /) -> Answer: ...
+    def run(self, launch_file: bytes, arrays: Arrays, arch: bytes, check: bool, /) -> Answer: ...
 
     def predict(
-        self, launch_file: bytes, arrays: Arrays, gpu: bytes, warm: bool, what_if: Sequence[str], /
+        self, launch_file: bytes, arrays: Arrays, gpu: bytes, warm: bool, what_if: Sequence[bytes], /
     ) -> Answer: ...
 
     def explain(
-        self, launch_file: bytes, arrays: Arrays, gpu: bytes, warm: bool, what_if: Sequence[str], /
+        self, launch_file: bytes, arrays: Arrays, gpu: bytes, warm: bool, what_if: Sequence[bytes], /
     ) -> Answer: ...
 
 
@@ -51,6 +52,9 @@ def load(folder: Path) -> tuple[Engine | None, int]:
 def find_engine(*, looks_for_gpu: bool = False) -> Engine | None:
     """None if the program must do the work, which gives the same results."""
     if os.environ.get("WARPWRIGHT_IN_PROCESS") == "0":
+        return None
+    # Only that thread hears Ctrl-C, and another could be ended in the midst of a call when Python exits.
+    if threading.current_thread() is not threading.main_thread():
         return None
     # Looking starts CUDA, which this process's forks could then not use.
     if looks_for_gpu and any(map(os.path.exists, DRIVERS)):

@@ -109,6 +109,9 @@ class Launch:
             raise TypeError('`args` must name each argument, as in {"x": x, "n": numpy.int32(n)}')
         if isinstance(self.outputs, str) or not set(self.outputs) <= set(self.args):
             raise ValueError(f"`outputs` is {self.outputs!r}, and not a list of some of {list(self.args)}")
+        for name in [*self.args, *self.globals]:
+            if not isinstance(name, str) or not name.isprintable():
+                raise Error(f"{name!r} is not a C++ name", "Use letters, digits and `_`.", BAD_INPUT)
         if both := self.args.keys() & self.globals.keys():
             raise Error(f"`{min(both)}` names both an argument and a global", "Rename the argument.", BAD_INPUT)
         self._require_separate_outputs()

@@ -65,22 +65,28 @@ def without_folders(value: Any, folders: Sequence[Path]) -> Any:
 class Reply:
     data: dict[str, Any]
     text: str
-    printed: str = ""
-    """By the kernel."""
 
 
-def read_reply(status: int, as_json: bytes, as_text: bytes, printed: bytes, private: Sequence[Path]) -> Reply:
+def pass_on(printed: bytes) -> None:
+    """Shows what a kernel printed on standard error, as the program does beside JSON. That stream takes any text."""
+    if printed:
+        print(printed.decode(errors="replace"), end="", file=sys.stderr)
+
+
+def read_json(output: bytes) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(output.decode(errors="replace"))
+    return data
+
+
+def read_reply(status: int, data: dict[str, Any], as_text: bytes, private: Sequence[Path]) -> Reply:
     """Raises what the command refused or found. The `private` folders mean nothing to the caller, so none is named."""
-    try:
-        data: dict[str, Any] = without_folders(json.loads(as_json.decode(errors="replace")), private)
-    except json.JSONDecodeError:
-        raise Error(f"warpwright ended with status {status}: {printed.decode(errors='replace').strip()}") from None
+    data = without_folders(data, private)
     if "error" in data:
         raise Error(data["error"]["message"], data["error"]["fix"] or "", data["error"]["status"])
     text = without_folders(as_text.decode(errors="replace"), private)
     if status != 0:
         raise Error(text, status=status)
-    return Reply(data, text, printed.decode(errors="replace"))
+    return Reply(data, text)
 
 
 def call(command: str, words: list[str], private: Sequence[Path] = ()) -> Reply:
@@ -92,7 +98,17 @@ def call(command: str, words: list[str], private: Sequence[Path] = ()) -> Reply:
             capture_output=True,
         )
         report = text.read_bytes() if text.exists() else b""
-    return read_reply(done.returncode, done.stdout, report, done.stderr, private)
+    try:
+        data = read_json(done.stdout)
+    except json.JSONDecodeError:
+        last_words = done.stderr.decode(errors="replace").strip()
+        raise Error(f"warpwright ended with status {done.returncode}: {last_words}") from None
+    printed = done.stderr
+    if "error" in data:
+        # The program's own account of it comes last.
+        printed = printed.rpartition(f"error: {data['error']['message']}".encode())[0]
+    pass_on(printed)
+    return read_reply(done.returncode, data, report, private)
 
 
 def main() -> None:

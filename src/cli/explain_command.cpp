@@ -18,7 +18,8 @@ tune::Suggestions rewrites_of(const LaunchFile& file, const model::Explanation& 
 }
 
 report::ExplainedLaunch explain_sample(const capture::Sample& sample, const Machine& machine, const Options& options) {
-  report::ExplainedLaunch explained = {sample.launch, model::explain(*sample.model, {.pairs = true}), std::nullopt};
+  report::ExplainedLaunch explained = explain_model(*sample.model);
+  explained.launch = sample.launch;
   if (options.no_rewrites) return explained;
   if (sample.steered_by) {
     explained.rewrites.emplace().skipped = "its addresses or branches depend on stale data; --exact avoids that.";
@@ -92,7 +93,7 @@ Outcome explain(const Options& options) {
   if (has_many_launches(options)) return explain_profile(options, target);
   const model::Model model = model_of(read_launch_file(options.inputs.front()), target.machine, options);
   const Launch& launch = model.launch();
-  report::ExplainedLaunch explained = {launch, model::explain(model, {.pairs = true}), std::nullopt};
+  report::ExplainedLaunch explained = explain_model(model);
   if (!options.no_rewrites)
     explained.rewrites = rewrites_of(launch.file, explained.explanation, target.machine, options);
   Outcome outcome = {report::explanation_views(explained, target)};

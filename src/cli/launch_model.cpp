@@ -16,4 +16,8 @@ report::PredictedLaunch predict_launch(const LaunchFile& file, const report::Tar
   return predicted;
 }
 
+report::ExplainedLaunch explain_model(const model::Model& model) {
+  return {model.launch(), model::explain(model, {.pairs = true}), std::nullopt};
+}
+
 }  // namespace ww::cli

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/arithmetic.hpp"
+#include "base/stoppable.hpp"
 #include "emulator/plan.hpp"
 
 namespace ww::emulator {
@@ -13,6 +14,7 @@ namespace {
 
 /// A warp that spins on a flag must let the warp that sets it run.
 constexpr uint64_t kInstructionsInATurn = 4096;
+constexpr int kLog2InstructionsBetweenStops = 16;
 
 Dim3 thread_after(Dim3 thread, Dim3 block) {
   if (thread.x + 1 < block.x) return {thread.x + 1, thread.y, thread.z};
@@ -144,6 +146,7 @@ bool Block::advance(Observer* observer) {
     if (warp.alive == 0) --warps_alive_;
     if (barriers_in_use_ != 0) open_complete_barriers();
   }
+  if ((before ^ context_.instructions) >> kLog2InstructionsBetweenStops != 0) stop_if_asked();
   if (warps_alive_ > 0 && context_.instructions == before) report_deadlock();
   if (warps_alive_ == 0 && observer != nullptr) observer->on_block_end(context_);
   return warps_alive_ > 0;
@@ -227,6 +230,14 @@ void Block::take_turn(Warp& warp) {
   end_of_turn_ = context_.instructions + kInstructionsInATurn;
   warp.waits = false;
   const bool is_planned = observer_ == nullptr && !has_twins(context_.code);
+  const auto require_within_limit = [this] {
+    if (context_.instructions <= instruction_limit_) return;
+    report_endless_loop(fmt::format("its block has executed {} warp instructions", context_.instructions));
+  };
+  if (warp.active == 0) {
+    if (!take_up_path(warp)) return;
+    require_within_limit();  // A loop with a barrier in it never uses up a turn.
+  }
   while (warp.active != 0 || take_up_path(warp)) {
     const Mask lanes = is_planned ? run_planned(warp) : run_observed(warp);
     const uint32_t pc = warp.pc;
@@ -236,9 +247,7 @@ void Block::take_turn(Warp& warp) {
       if (warp.waits) return;
       if (warp.active == 0 || warp.pc > pc) continue;
     }
-    if (context_.instructions > instruction_limit_) {
-      report_endless_loop(fmt::format("its block has executed {} warp instructions", context_.instructions));
-    }
+    require_within_limit();
     warp.overdue = true;
     return;
   }

@@ -10,6 +10,7 @@
 
 #include "base/arithmetic.hpp"
 #include "base/text.hpp"
+#include "launch/array_fill.hpp"
 #include "launch/json_field.hpp"
 #include "launch/npy.hpp"
 
@@ -198,12 +199,8 @@ Generator offsets(const JsonField& spec, ScalarType type) {
 Generator file(const JsonField& spec, ScalarType type) {
   const std::string path = spec.at("path").string();
   const auto array = std::make_shared<const NpyArray>(parse_npy(read_file(path), path));
-  return [array, size = size_of(type)](uint64_t first, size_t count, std::byte* out) {
-    // A launch may be tried at other sizes.
-    const std::string_view part =
-        std::string_view(array->bytes).substr(std::min(first * size, array->bytes.size()), count * size);
-    std::fill(std::copy_n(reinterpret_cast<const std::byte*>(part.data()), part.size(), out), out + count * size,
-              std::byte());
+  return [array, type](uint64_t first, size_t count, std::byte* out) {
+    copy_elements(std::as_bytes(std::span(array->bytes)), type, first, count, out);
   };
 }
 

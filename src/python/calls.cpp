@@ -1,24 +1,20 @@
 #include "python/calls.hpp"
 
-#include <algorithm>
+#include <functional>
 
 #include "base/cache_limit.hpp"
 #include "cli/failures.hpp"
 #include "cli/launch_model.hpp"
 #include "cli/run_launch.hpp"
 #include "cli/target.hpp"
-#include "report/explanation.hpp"
+#include "launch/array_fill.hpp"
 
 namespace ww::python {
 namespace {
 
 Fill fill_from(std::span<const std::byte> array, const Argument& buffer) {
   if (array.size() != buffer.bytes()) throw Fault("the array for `" + buffer.name + "` is not of its buffer's size");
-  return Fill([array, size = size_of(buffer.type)](uint64_t first, size_t count, std::byte* out) {
-    const std::span<const std::byte> rest = array.subspan(std::min(first * size, array.size()));
-    const size_t copied = std::min(count * size, rest.size());
-    std::fill(std::copy_n(rest.data(), copied, out), out + count * size, std::byte());
-  });
+  return Fill(std::bind_front(copy_elements, array, buffer.type));
 }
 
 LaunchFile launch_of(const Request& request) {
@@ -33,35 +29,36 @@ LaunchFile launch_of(const Request& request) {
 
 }  // namespace
 
-Reply run(const Request& request) {
-  Reply reply;
+void run(const Request& request, Reply& reply) {
   const auto keep_printed = [&](std::string_view text) { reply.printed += text; };
   const auto keep_output = [&](const Argument& buffer, std::span<const std::byte> contents) {
     reply.outputs[buffer.name].assign(contents.begin(), contents.end());
   };
   reply.outcome = cli::execute_launch(launch_of(request), request.options, {keep_printed, keep_output});
-  return reply;
 }
 
-Reply predict(const Request& request) {
+void predict(const Request& request, Reply& reply) {
   const report::Target target = cli::choose_target(request.options);
-  return {{report::prediction_views({cli::predict_launch(launch_of(request), target, request.options)}, target)}};
+  const report::PredictedLaunch predicted = cli::predict_launch(launch_of(request), target, request.options);
+  reply.outcome = {report::prediction_views({predicted}, target)};
 }
 
-Reply explain(const Request& request) {
+void explain(const Request& request, Reply& reply) {
   const report::Target target = cli::choose_target(request.options);
   const model::Model model = cli::model_of(launch_of(request), target.machine, request.options);
-  return {{report::explanation_views({model.launch(), model::explain(model, {.pairs = true}), std::nullopt}, target)}};
+  reply.outcome = {report::explanation_views(cli::explain_model(model), target)};
 }
 
 Reply reply_to(Call call, const Request& request) {
+  Reply reply;
   try {
     keep_cache_small();
-    return call(request);
+    call(request, reply);
   } catch (...) {
     const Error error = cli::current_error();
-    return {{report::error_views(error), error.status()}};
+    reply.outcome = {report::error_views(error), error.status()};
   }
+  return reply;
 }
 
 }  // namespace ww::python

@@ -24,12 +24,13 @@ struct Reply {
   std::map<std::string, std::vector<std::byte>> outputs = {};
 };
 
-using Call = Reply (*)(const Request&);
+/// What it has put in the reply stays there if it throws.
+using Call = void (*)(const Request&, Reply&);
 
-Reply run(const Request& request);
-Reply predict(const Request& request);
+void run(const Request& request, Reply& reply);
+void predict(const Request& request, Reply& reply);
 /// Without trying rewrites, which need Clang.
-Reply explain(const Request& request);
+void explain(const Request& request, Reply& reply);
 
 /// A failure is a reply too, as the program would print it.
 Reply reply_to(Call call, const Request& request);

@@ -6,6 +6,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/stoppable.hpp"
@@ -68,20 +69,20 @@ nb::tuple answer(Call call, const nb::bytes& launch_file, const Arrays& arrays, 
                         bytes_of(reply.printed), outputs);
 }
 
-nb::tuple run_arrays(const nb::bytes& launch_file, const Arrays& arrays, const std::string& arch, bool check) {
+nb::tuple run_arrays(const nb::bytes& launch_file, const Arrays& arrays, const nb::bytes& arch, bool check) {
   cli::Options options;
-  options.arch = arch;
+  options.arch = text_of(arch);
   options.check = check;
   return answer(run, launch_file, arrays, options);
 }
 
 template <Call kCall>
 nb::tuple model_arrays(const nb::bytes& launch_file, const Arrays& arrays, const nb::bytes& gpu, bool warm,
-                       const std::vector<std::string>& what_if) {
+                       const std::vector<nb::bytes>& what_if) {
   cli::Options options;
   options.gpu = text_of(gpu);
   options.warm = warm;
-  options.what_if = what_if;
+  std::ranges::transform(what_if, std::back_inserter(options.what_if), text_of);
   return answer(kCall, launch_file, arrays, options);
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/stoppable.hpp"
 #include "emulator/kernels.hpp"
 
 namespace ww::test {
@@ -20,6 +21,7 @@ KERNEL(endless) {
 }
 KERNEL(deadlocks) { if (threadIdx.x < 32) asm volatile("bar.sync 1, 64;"); else asm volatile("bar.sync 2, 64;"); }
 KERNEL(traps) { if (threadIdx.x == n) __trap(); }
+KERNEL(endless_together) { while (((volatile int*)data)[0] != n) { __syncthreads(); data[1 + threadIdx.x] = 1; } }
 )");
   const std::string args =
       fmt::format(R"({{"name": "n", "type": "i32", "value": {}}}, {{"name": "data", "type": "i32", "count": 128}})", n);
@@ -59,6 +61,15 @@ TEST(Fault, ConstantMemoryOutOfBounds) {
 
 TEST(Fault, AnEndlessLoop) {
   EXPECT_TRUE(faults("endless", 1, {"kernel.cu:10: ", "endless loop", "--max-instructions"}));
+  EXPECT_TRUE(faults("endless_together", 1, {"kernel.cu:14: ", "endless loop", "--max-instructions"}));
+}
+
+TEST(Fault, ALoopWithNoLimitCanBeStopped) {
+  for (const char* kernel : {"endless", "endless_together"}) {
+    const Launch launch = launch_of(kernel, 1);
+    const auto run = [&] { emulator::run_launch(launch, {.instruction_limit = UINT64_MAX}); };
+    EXPECT_THROW(run_stoppably(run, [] { return true; }), Stopped);
+  }
 }
 
 TEST(Fault, ADeadlock) {

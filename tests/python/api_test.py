@@ -119,11 +119,17 @@ class Api(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "`table` is a list"):
             ww.run(launch)
 
-    def test_what_a_kernel_prints_is_printed(self):
-        code = '#include <cstdio>\n__global__ void k() { printf("thread %d\\n", threadIdx.x); }'
-        with contextlib.redirect_stdout(io.StringIO()) as printed:
-            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=2))
-        self.assertEqual(printed.getvalue(), "thread 0\nthread 1\n")
+    def test_what_a_kernel_prints_is_shown_even_if_it_then_faults(self):
+        code = '#include <cstdio>\n__global__ void k(int* x) { printf("error: %d\\n", threadIdx.x); x[1] = 0; }'
+        for size in (2, 1):
+            launch = ww.Launch(code=code, kernel="k", grid=1, block=2, args={"x": np.zeros(size, np.int32)})
+            outcome = self.assertRaisesRegex(ww.Error, "out of bounds") if size == 1 else contextlib.nullcontext()
+            with contextlib.redirect_stderr(io.StringIO()) as printed, outcome:
+                ww.run(launch)
+            self.assertEqual(printed.getvalue(), "error: 0\nerror: 1\n")
+
+    def test_a_gpu_may_be_named_by_a_number(self):
+        self.assertIn("RTX 4090", ww.predict(scaling(self.values), gpu=4090).data["gpu_name"])
 
     def test_a_damaged_source_in_the_cache_is_written_again(self):
         kept_text("kernel.cu", "// whole").write_text("// wh")

@@ -86,11 +86,11 @@ class InProcess(unittest.TestCase):
             ww.run(endless)
         np.testing.assert_array_equal(ww.run(self.scattered).outputs["to"], expected_of(self.scattered))
 
-    def test_threads_each_get_their_own_result(self):
-        launches = [gathering(np.roll(np.arange(COUNT), shift)) for shift in range(6)]
-        with ThreadPoolExecutor(3) as pool:
-            for launch, ran in zip(launches, pool.map(ww.run, launches), strict=True):
-                np.testing.assert_array_equal(ran.outputs["to"], expected_of(launch))
+    def test_another_thread_runs_the_program(self):
+        with ThreadPoolExecutor(1) as pool:
+            self.assertIsNone(pool.submit(find_engine).result())
+            ran = pool.submit(ww.run, self.scattered).result()
+        np.testing.assert_array_equal(ran.outputs["to"], expected_of(self.scattered))
 
     def test_a_fork_runs_the_program(self):
         ww.run(self.scattered)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <clocale>
 #include <cstdio>
 #include <cstdlib>
 
@@ -10,9 +11,25 @@
 namespace ww::emulator {
 namespace {
 
+/// For this thread, while it lasts. Python's process may have chosen a decimal comma.
+class PlainLocale {
+ public:
+  PlainLocale() {
+    static auto* const kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+    before_ = uselocale(kPlain);
+  }
+  ~PlainLocale() { uselocale(before_); }
+  PlainLocale(const PlainLocale&) = delete;
+  PlainLocale& operator=(const PlainLocale&) = delete;
+
+ private:
+  locale_t before_;
+};
+
 /// A GPU leaves the formatting to the host's printf too. `conversion` is known to take one T.
 template <typename T>
 std::string host_format(const std::string& conversion, T value) {
+  const PlainLocale locale;
   const int size = std::snprintf(nullptr, 0, conversion.c_str(), value);
   std::string text(std::max(size, 0), '\0');
   return std::snprintf(text.data(), text.size() + 1, conversion.c_str(), value) < 0 ? "" : text;
