@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times Python's calls in its own process, and through the program. Their kernel is already compiled.
 
-./dev build warpwright warpwright_engine && PYTHONPATH=python WARPWRIGHT=build/warpwright ./dev exec bench/python_calls.py
+./dev build && PYTHONPATH=python WARPWRIGHT=build/warpwright ./dev exec bench/python_calls.py
 """
 
 import functools

@@ -39,6 +39,6 @@ install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/InstallManual.cmake)
 set(staging ${CMAKE_COMMAND} -Dname=warpwright-${PROJECT_VERSION}-linux-x86_64 -Dbuild=${PROJECT_BINARY_DIR}
             -Dstrip=${CMAKE_STRIP})
 set(script -P ${CMAKE_CURRENT_LIST_DIR}/MakeArchive.cmake)
-add_custom_target(staged_package COMMAND ${staging} ${script} DEPENDS warpwright warpwright_engine VERBATIM)
-add_custom_target(archive COMMAND ${staging} -Ddist=${PROJECT_SOURCE_DIR}/dist ${script}
-                  DEPENDS warpwright warpwright_engine COMMENT "Packing the archive" VERBATIM)
+add_custom_target(staged_package COMMAND ${staging} ${script} DEPENDS warpwright VERBATIM)
+add_custom_target(archive COMMAND ${staging} -Ddist=${PROJECT_SOURCE_DIR}/dist ${script} DEPENDS warpwright
+                  COMMENT "Packing the archive" VERBATIM)

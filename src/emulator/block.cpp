@@ -230,13 +230,14 @@ void Block::take_turn(Warp& warp) {
   end_of_turn_ = context_.instructions + kInstructionsInATurn;
   warp.waits = false;
   const bool is_planned = observer_ == nullptr && !has_twins(context_.code);
-  const auto require_within_limit = [this] {
-    if (context_.instructions <= instruction_limit_) return;
+  const auto require_within = [this](uint64_t limit) {
+    if (context_.instructions <= limit) return;
     report_endless_loop(fmt::format("its block has executed {} warp instructions", context_.instructions));
   };
   if (warp.active == 0) {
     if (!take_up_path(warp)) return;
-    require_within_limit();  // A loop with a barrier in it never uses up a turn.
+    // A loop with a barrier in it never uses up a turn. Races may follow it, so a checker's low limit does not end it.
+    require_within(observer_ == nullptr ? instruction_limit_ : std::max(instruction_limit_, kDefaultInstructionLimit));
   }
   while (warp.active != 0 || take_up_path(warp)) {
     const Mask lanes = is_planned ? run_planned(warp) : run_observed(warp);
@@ -247,7 +248,7 @@ void Block::take_turn(Warp& warp) {
       if (warp.waits) return;
       if (warp.active == 0 || warp.pc > pc) continue;
     }
-    require_within_limit();
+    require_within(instruction_limit_);
     warp.overdue = true;
     return;
   }

@@ -22,7 +22,7 @@ GATHER = """__global__ void gather(const float* from, const int* at, float* to, 
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   to[i] = from[at[i]] * by;
 }"""
-ENDLESS = """__global__ void spin(float* x) {
+SLOW = """__global__ void spin(float* x) {
   for (int i = 0; i < 100000; ++i) x[0] = sinf(x[0]);
 }"""
 COUNT = 1 << 18
@@ -77,7 +77,7 @@ class InProcess(unittest.TestCase):
         np.testing.assert_array_equal(result, expected)
 
     def test_ctrl_c_stops_a_launch_that_would_take_days(self):
-        endless = ww.Launch(code=ENDLESS, kernel="spin", grid=1, block=32, args={"x": np.ones(1, np.float32)})
+        endless = ww.Launch(code=SLOW, kernel="spin", grid=1, block=32, args={"x": np.ones(1, np.float32)})
         ww.run(endless)
         endless.grid = 10**7
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
