@@ -36,7 +36,10 @@ def main() -> None:
         x = np.ones(mebibytes << 18, np.float32)
         args = {"x": x, "y": np.zeros_like(x)}
         launch = ww.Launch(code=CODE, kernel="twice", grid=x.size // 256, block=256, args=args, outputs=["y"])
-        calls = {"predict": functools.partial(ww.predict, launch, gpu="h100"), "run": functools.partial(ww.run, launch)}
+        calls: dict[str, Callable[[], object]] = {
+            "predict": functools.partial(ww.predict, launch, gpu="h100"),
+            "run": functools.partial(ww.run, launch),
+        }
         for name, call in calls.items():
             own, program = (least_milliseconds(call, in_process=choice) for choice in (True, False))
             print(f"| `{name}` | {mebibytes} MiB | {own:.0f} | {program:.0f} |")
