@@ -2,10 +2,12 @@
 
 import contextlib
 import io
+import os
 import re
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -132,8 +134,10 @@ class Api(unittest.TestCase):
         self.assertIn("RTX 4090", ww.predict(scaling(self.values), gpu=4090).data["gpu_name"])
 
     def test_a_damaged_source_in_the_cache_is_written_again(self):
-        kept_text("kernel.cu", "// whole").write_text("// wh")
-        self.assertEqual(kept_text("kernel.cu", "// whole").read_text(), "// whole")
+        # A cache of its own: the tests that run meanwhile share the usual one.
+        with tempfile.TemporaryDirectory() as cache, mock.patch.dict(os.environ, WARPWRIGHT_CACHE=cache):
+            kept_text("kernel.cu", "// whole").write_text("// wh")
+            self.assertEqual(kept_text("kernel.cu", "// whole").read_text(), "// whole")
 
     def test_the_manuals_example_tunes_a_kernel_that_still_transposes(self):
         (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
