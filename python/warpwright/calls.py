@@ -29,6 +29,10 @@ def options(**values: FilePath | float | None) -> list[str]:
     return words
 
 
+def model_options(gpu: FilePath | None, warm: bool) -> list[str]:
+    return options(gpu=gpu or None, warm=bool(warm))
+
+
 @contextmanager
 def with_private_folders(launch: Launch) -> Iterator[tuple[Launch, list[Path]]]:
     """The first folder is new and empty. Code goes to the cache, so that it is compiled once."""
@@ -76,17 +80,16 @@ def execute(launch: Launch | FilePath, arch: str | None, check: bool) -> tuple[R
         except Error as error:
             raise Error(error.message.replace(saved_line, ""), error.fix, error.status) from None
         outputs = {path.stem: np.load(path) for path in sorted(Path(saved).glob("*.npy"))}
-    return dataclasses.replace(reply, text=reply.text.replace(saved_line, "")), outputs
+    return reply._replace(text=reply.text.replace(saved_line, "")), outputs
 
 
 def model(
     launch: Launch | FilePath, gpu: FilePath | None, warm: bool, what_if: Sequence[str] = (), *, explains: bool = False
 ) -> Reply:
     """Predicts it, or explains it without rewrites."""
-    gpu, warm = str(gpu or ""), bool(warm)
     if isinstance(launch, Launch) and (engine := find_engine(looks_for_gpu=not gpu)):
         command = engine.explain if explains else engine.predict
-        named, changes = os.fsencode(gpu), [os.fsencode(change) for change in what_if]
-        return call_engine(launch, lambda path, arrays: command(path, arrays, named, warm, changes))[0]
-    words = [*options(gpu=gpu or None, warm=warm, no_rewrites=explains), *(f"--what-if={change}" for change in what_if)]
+        named, changes = os.fsencode(str(gpu or "")), [os.fsencode(change) for change in what_if]
+        return call_engine(launch, lambda path, arrays: command(path, arrays, named, bool(warm), changes))[0]
+    words = model_options(gpu, warm) + options(no_rewrites=explains) + [f"--what-if={change}" for change in what_if]
     return call_program(launch, "explain" if explains else "predict", words)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from warpwright.calls import FilePath, call_program, execute, model, options
+from warpwright.calls import FilePath, call_program, execute, model, model_options, options
 from warpwright.launch import ForeignLaunch, Launch
 from warpwright.program import UNSUPPORTED, Error, call
 from warpwright.reports import Explanation, Prediction, Run, Tuning
@@ -92,7 +92,7 @@ def explain(
     if no_rewrites and html is None:
         reply = model(launch, gpu, warm, explains=True)
     else:
-        reply = call_program(launch, "explain", options(gpu=gpu, warm=warm, no_rewrites=no_rewrites, html=html))
+        reply = call_program(launch, "explain", model_options(gpu, warm) + options(no_rewrites=no_rewrites, html=html))
     return Explanation(reply.data, reply.text)
 
 
@@ -116,7 +116,7 @@ def tune(
             "`tune` rewrites only CUDA C++", "Choose among Triton's configurations with `triton.rank`.", UNSUPPORTED
         )
     budget = None if seconds is None else f"{seconds}s"
-    words = options(gpu=gpu, warm=warm, candidates=candidates, budget=budget, tolerance=tolerance, output=output)
+    words = model_options(gpu, warm) + options(candidates=candidates, budget=budget, tolerance=tolerance, output=output)
     words += [f"--param={name}={','.join(map(str, values))}" for name, values in (params or {}).items()]
     with ExitStack() as on_failure:
         if isinstance(launch, Launch):

@@ -8,9 +8,8 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 # Exit statuses: for a mistake, and for what is valid but not supported.
 BAD_INPUT = 2
@@ -61,8 +60,7 @@ def without_folders(value: Any, folders: Sequence[Path]) -> Any:
     return clean(value)
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(NamedTuple):
     data: dict[str, Any]
     text: str
 
