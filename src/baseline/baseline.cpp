@@ -101,7 +101,8 @@ Entry entry_of(std::string name, const model::Model& model, const model::Predict
 
 Baseline read_baseline(const Path& path) {
   const std::string text = read_document(path);
-  const JsonField root = JsonField::parse(text.find(kFormat) != std::string::npos ? text : "{}", display_path(path));
+  const JsonField root =
+      JsonField::parse(text.find(kFormat) != std::string::npos ? text : "{}", display_path(path), "docs/ci.md");
   if (root.is_array() || !root.find("format") || root.at("format").string() != kFormat) {
     throw BadInput(display_path(path) + " is not a baseline",
                    "`predict --save-baseline` writes one, to a new file or over an old baseline.");

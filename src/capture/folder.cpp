@@ -97,7 +97,7 @@ KernelProfile read_kernel(const JsonField& field, const Path& folder) {
 }
 
 Profile read_index(const Path& index) {
-  const JsonField root = JsonField::parse(read_document(index), display_path(index));
+  const JsonField root = JsonField::parse(read_document(index), display_path(index), "docs/captures.md");
   if (root.at("version").integer(1) > kCaptureVersion) {
     throw Unsupported(fmt::format("{}: this is version {} of the capture", root.where(), root.at("version").dump()),
                       "Use a later Warpwright.");

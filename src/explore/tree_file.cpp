@@ -43,9 +43,9 @@ std::vector<Tree> trees_in(const JsonField& root) {
 std::vector<Tree> read_trees(const Path& path) {
   const std::string text = read_document(path);
   try {
-    return trees_in(JsonField::parse(text, display_path(path)));
+    return trees_in(JsonField::parse(text, display_path(path), "docs/browser.md"));
   } catch (const BadInput& error) {
-    const std::string advice = error.fix().starts_with("Did you mean") ? error.fix() + " " : "";
+    const std::string advice = error.fix().empty() ? "" : error.fix() + " ";
     throw BadInput(std::string("not a file of saved trees that can be read: ") + error.what(), advice + kFix);
   }
 }

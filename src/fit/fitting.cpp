@@ -135,7 +135,7 @@ std::string model_text(const FittedModel& model) {
 }
 
 FittedModel read_model(const Path& path) try {
-  const JsonField root = JsonField::parse(read_document(path), display_path(path));
+  const JsonField root = JsonField::parse(read_document(path), display_path(path), "docs/fitting.md");
   if (root.at("version").integer(1) > kModelVersion) {
     throw Unsupported(display_path(path) + " is a later version of the fitted model", "Use a later Warpwright.");
   }

@@ -107,7 +107,7 @@ Json texture_json(uint32_t handle, const Texture& texture) {
 }  // namespace
 
 MemoryImage read_image(const Path& path) {
-  const JsonField root = JsonField::parse(read_document(path), display_path(path));
+  const JsonField root = JsonField::parse(read_document(path), display_path(path), "docs/captures.md");
   if (root.at("version").integer(1) > kMemoryFileVersion) {
     throw Unsupported(fmt::format("{}: this is version {} of the memory file", root.where(), root.at("version").dump()),
                       "Use a later Warpwright.");

@@ -84,6 +84,7 @@ class LineRecorder {
 
 struct JsonField::Document {
   std::string file_name;
+  std::string manual;
   Json root;
   std::map<std::string, int> lines;
 };
@@ -91,10 +92,11 @@ struct JsonField::Document {
 JsonField::JsonField(std::shared_ptr<const Document> document, const Json* value, std::string path)
     : document_(std::move(document)), value_(value), path_(std::move(path)) {}
 
-JsonField JsonField::parse(const std::string& text, const std::string& file_name) {
+JsonField JsonField::parse(const std::string& text, const std::string& file_name, const std::string& manual) {
   require_shallow(text, file_name);
   auto document = std::make_shared<Document>();
   document->file_name = file_name;
+  document->manual = manual;
   std::istringstream stream(without_trailing_commas(text));
   const auto offset = [&] { return static_cast<size_t>(stream.rdbuf()->pubseekoff(0, std::ios::cur, std::ios::in)); };
   LineRecorder recorder(text, file_name);
@@ -129,7 +131,7 @@ void JsonField::fail(const std::string& problem, const std::string& fix) const {
 }
 
 void JsonField::require(bool holds, const char* what) const {
-  if (!holds) fail(fmt::format("must be {}, not {:.60}", what, dump()), "docs/launch-files.md describes every key.");
+  if (!holds) fail(fmt::format("must be {}, not {:.60}", what, dump()), "See " + document_->manual + ".");
 }
 
 void JsonField::allow_keys(const std::vector<std::string>& allowed) const {
@@ -147,8 +149,7 @@ std::optional<JsonField> JsonField::find(const std::string& key) const {
 
 JsonField JsonField::at(const std::string& key) const {
   require(value_->is_object(), "an object");
-  if (!value_->contains(key))
-    fail(fmt::format("has no `{}`", key), "Add it; docs/launch-files.md describes every key.");
+  if (!value_->contains(key)) fail(fmt::format("has no `{}`", key), "Add it; see " + document_->manual + ".");
   return {document_, &value_->at(key), member_path(path_, key)};
 }
 

@@ -15,8 +15,9 @@ namespace ww {
 /// A value in a user's JSON file. It knows its line, so each accessor can say what is wrong and where.
 class JsonField {
  public:
-  /// The whole document. Comments are allowed; a repeated key is not.
-  static JsonField parse(const std::string& text, const std::string& file_name);
+  /// The whole document. Comments are allowed; a repeated key is not. Errors cite `manual`, the format's page.
+  static JsonField parse(const std::string& text, const std::string& file_name,
+                         const std::string& manual = "docs/launch-files.md");
 
   /// "file:line"
   std::string where() const;

@@ -140,7 +140,7 @@ std::vector<Path> data_files_of(const std::vector<JsonField>& arguments, const P
 }  // namespace
 
 Problem::Problem(const Path& path, std::optional<LaunchFile> input) {
-  const JsonField root = JsonField::parse(compare::read_text(path), display_path(path));
+  const JsonField root = JsonField::parse(compare::read_text(path), display_path(path), "docs/spaces.md");
   space_ = read_space(root);
   const JsonField kernel = required_member(root, "KernelSpecification");
   specification_text_ = kernel.dump();
