@@ -90,7 +90,7 @@ Declaration find_declaration(std::string_view name, const Parts& file) {
 }
 
 /// The value of a plain decimal number, which may have come from a macro.
-std::optional<uint32_t> literal_of(const Parts& expression) {
+std::optional<uint32_t> expanded_number_in(const Parts& expression) {
   const std::string_view text = expression.size() == 1 ? text_at(expression, 0) : "";
   const uint32_t value = positive_number(text);
   return value == 0 ? std::nullopt : std::optional(value);
@@ -98,7 +98,7 @@ std::optional<uint32_t> literal_of(const Parts& expression) {
 
 /// A macro may be given another value tomorrow.
 std::optional<uint32_t> literal_in(const Parts& expression) {
-  return expression.size() == 1 && !expression.front().token.macro ? literal_of(expression) : std::nullopt;
+  return expression.size() == 1 && !expression.front().token.macro ? expanded_number_in(expression) : std::nullopt;
 }
 
 std::string code_of(const Parts& expression) {
@@ -112,7 +112,7 @@ std::string as_unsigned(const Parts& expression, const Parts& file) {
   };
   const Declaration declaration = find_declaration(code, file);
   const bool is_plain =
-      literal_of(expression) || (declaration.count > 0 && std::ranges::all_of(declaration.types, is_integer));
+      expanded_number_in(expression) || (declaration.count > 0 && std::ranges::all_of(declaration.types, is_integer));
   return is_plain ? code : "unsigned(" + code + ")";
 }
 
