@@ -1,12 +1,18 @@
 #include "cli/launch_model.hpp"
 
+#include "launch/buffer_types.hpp"
+
 namespace ww::cli {
 
 model::Model model_of(const LaunchFile& file, const Machine& machine, const Options& options) {
   Launch launch = prepare_launch(file, machine.arch);
   launch.sm_count = static_cast<uint32_t>(machine.sm.count);
-  return {
-      launch, machine, options.warm, {.instruction_limit = options.max_instructions, .unsampled = options.unsampled}};
+  const model::SampleOptions sampling = {.instruction_limit = options.max_instructions, .unsampled = options.unsampled};
+  try {
+    return {launch, machine, options.warm, sampling};
+  } catch (const BadInput& error) {
+    rethrow_with_type_warning(error, launch);
+  }
 }
 
 report::PredictedLaunch predict_launch(const LaunchFile& file, const report::Target& target, const Options& options) {

@@ -33,10 +33,7 @@ Outcome execute_launch(const LaunchFile& file, const Options& options, const Run
   try {
     return execute(launch, options, receivers);
   } catch (const BadInput& error) {
-    // A buffer of too narrow a type shows as an access out of bounds.
-    const std::vector<std::string> warnings = type_warnings(launch);
-    if (warnings.empty()) throw;
-    throw BadInput(error.what(), warnings.front() + " " + error.fix());
+    rethrow_with_type_warning(error, launch);
   }
 }
 

@@ -64,4 +64,10 @@ std::vector<std::string> type_warnings(const Launch& launch) {
   return warnings;
 }
 
+void rethrow_with_type_warning(const BadInput& error, const Launch& launch) {
+  const std::vector<std::string> warnings = type_warnings(launch);
+  if (warnings.empty()) throw;
+  throw BadInput(error.what(), warnings.front() + " " + error.fix());
+}
+
 }  // namespace ww

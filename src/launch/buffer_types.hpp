@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/error.hpp"
 #include "launch/launch.hpp"
 
 namespace ww {
@@ -13,5 +14,9 @@ std::vector<std::optional<ScalarType>> pointee_types(const sass::Kernel& kernel)
 
 /// A sentence for each buffer whose numbers the kernel takes for another type, as a `float*` does with f64.
 std::vector<std::string> type_warnings(const Launch& launch);
+
+/// Rethrows the error that is being handled, with the first of those in its fix: too narrow a type shows as an access
+/// out of bounds.
+[[noreturn]] void rethrow_with_type_warning(const BadInput& error, const Launch& launch);
 
 }  // namespace ww

@@ -10,6 +10,8 @@
 #include <cmath>
 #include <set>
 
+#include "launch/buffer_types.hpp"
+
 namespace ww::model {
 namespace {
 
@@ -137,6 +139,7 @@ void assess(Prediction& prediction, const Sample& sample, const Machine& machine
   const double factor = std::exp(base_spread(prediction));
   prediction.low_us = prediction.time_us / factor;
   prediction.high_us = prediction.time_us * factor;
+  std::ranges::move(type_warnings(sample.launch), std::back_inserter(prediction.notes));
   doubt_machine(prediction, machine);
   doubt_sampling(prediction, sample, tail);
   if (const std::set<std::string> opcodes = unmeasured_opcodes(sample.program, prediction); !opcodes.empty()) {

@@ -82,13 +82,20 @@ class Api(unittest.TestCase):
 
     def test_numpys_doubles_for_a_pointer_to_floats_are_warned_of(self):
         code = "__global__ void k(float* x) { x[0] += 1; }"
+        launch = ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(1)})
         with self.assertWarnsRegex(UserWarning, "`x` holds f64"):
-            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(1)}))
+            ww.run(launch)
+        self.assertIn("`x` holds f64", ww.predict(launch).text)
+        self.assertIn("`x` holds f64", ww.explain(launch, rewrites=False).text)
+        launch.args = {"x": np.ones(1, np.float32)}
+        self.assertNotIn("holds", ww.predict(launch).text)
 
     def test_floats_for_a_pointer_to_doubles_are_blamed_for_the_bad_access(self):
         code = "__global__ void k(double* x) { x[1] += 1; }"
-        with self.assertRaisesRegex(ww.Error, "`x` holds f32"):
-            ww.run(ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(2, np.float32)}))
+        launch = ww.Launch(code=code, kernel="k", grid=1, block=1, args={"x": np.ones(2, np.float32)})
+        for command in (ww.run, ww.predict):
+            with self.assertRaisesRegex(ww.Error, "`x` holds f32"):
+                command(launch)
 
     def test_reports_and_errors_name_no_folder_of_ours(self):
         racing = scaling(self.values, code=SCALE.replace("out[threadIdx.x]", "out[0]"))
@@ -132,6 +139,12 @@ class Api(unittest.TestCase):
 
     def test_a_gpu_may_be_named_by_a_number(self):
         self.assertIn("RTX 4090", ww.predict(scaling(self.values), gpu=4090).data["gpu_name"])
+
+    def test_anything_true_makes_the_caches_warm(self):
+        for warm, caches in ((np.True_, "warm"), (0, "cold")):
+            with tempfile.TemporaryDirectory() as folder:
+                explained = ww.explain(scaling(self.values), warm=warm, rewrites=False, html=Path(folder) / "page.html")
+            self.assertEqual(explained.data["caches"], caches)
 
     def test_a_damaged_source_in_the_cache_is_written_again(self):
         # A cache of its own: the tests that run meanwhile share the usual one.
