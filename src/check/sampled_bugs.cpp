@@ -38,10 +38,12 @@ void watch_some_blocks(const Launch& launch, emulator::Observer& observer, uint6
   const emulator::Code code(launch, program, memory);
   const std::vector<Dim3> blocks = blocks_to_check(launch.file.grid);
   std::vector<emulator::Effects::Child> unwatched;
+  // Races often follow a long loop over tiles.
+  const emulator::RunOptions options = {.instruction_limit = instructions_of_a_block * blocks.size(),
+                                        .limited_loops = emulator::LimitedLoops::those_without_barriers,
+                                        .observer = &observer};
   try {
-    emulator::run_blocks(
-        code, blocks.size(), [&](uint64_t index) { return blocks[index]; },
-        {.instruction_limit = instructions_of_a_block * blocks.size(), .observer = &observer}, &unwatched);
+    emulator::run_blocks(code, blocks.size(), [&](uint64_t index) { return blocks[index]; }, options, &unwatched);
   } catch (const emulator::KernelFault&) {  // NOLINT(bugprone-empty-catch)
     // The limit is reached. A true fault is for the comparison to report.
   }

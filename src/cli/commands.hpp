@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "emulator/instruction_limit.hpp"
 #include "report/views.hpp"
 
 namespace ww::cli {
@@ -87,7 +88,7 @@ struct Options {
   bool markdown = false;
   size_t jobs = 0;
   size_t candidates = 0;
-  uint64_t max_instructions = 0;
+  uint64_t max_instructions = emulator::kDefaultInstructionLimit;
   uint64_t budget = 0;
   uint64_t stop_after = 0;
   uint64_t first_instructions = 0;

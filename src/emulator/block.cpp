@@ -43,7 +43,11 @@ bool falls_through(const Plan::Entry& entry, Warp& warp, Mask lanes) {
 
 }  // namespace
 
-Block::Block(const Code& code, uint64_t instruction_limit) : context_(code), instruction_limit_(instruction_limit) {
+Block::Block(const Code& code, uint64_t instruction_limit, LimitedLoops limited)
+    : context_(code),
+      instruction_limit_(instruction_limit),
+      limit_within_turn_(limited == LimitedLoops::all ? instruction_limit
+                                                      : std::max(instruction_limit, kDefaultInstructionLimit)) {
   const Launch& launch = code.launch();
   context_.files[static_cast<size_t>(Source::File::literals)] = code.literals().data();
   context_.scratch.resize(code.plan().scratch_rows());
@@ -234,12 +238,9 @@ void Block::take_turn(Warp& warp) {
     if (context_.instructions <= limit) return;
     report_endless_loop(fmt::format("its block has executed {} warp instructions", context_.instructions));
   };
-  if (warp.active == 0) {
-    if (!take_up_path(warp)) return;
-    // A loop with a barrier in it never uses up a turn. Races may follow it, so a checker's low limit does not end it.
-    require_within(observer_ == nullptr ? instruction_limit_ : std::max(instruction_limit_, kDefaultInstructionLimit));
-  }
   while (warp.active != 0 || take_up_path(warp)) {
+    // A loop may never end a turn below: it may have a barrier in it, or jump back through a register.
+    require_within(limit_within_turn_);
     const Mask lanes = is_planned ? run_planned(warp) : run_observed(warp);
     const uint32_t pc = warp.pc;
     if (steps[pc].flow != Flow::next) {

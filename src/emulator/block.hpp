@@ -4,17 +4,16 @@
 #include <vector>
 
 #include "emulator/context.hpp"
+#include "emulator/instruction_limit.hpp"
 
 namespace ww::emulator {
-
-/// A block that executes more warp instructions than this is taken to be in an endless loop.
-constexpr uint64_t kDefaultInstructionLimit = 300'000'000;
 
 /// The warps, shared memory and barriers of one resident block. It can be started again for another block.
 /// block.cpp gives the warps their turns, and block_flow.cpp moves them through branches and barriers.
 class Block {
  public:
-  explicit Block(const Code& code, uint64_t instruction_limit = kDefaultInstructionLimit);
+  explicit Block(const Code& code, uint64_t instruction_limit = kDefaultInstructionLimit,
+                 LimitedLoops limited = LimitedLoops::all);
 
   /// Give it the observer that `advance` will have, if any.
   void start(Dim3 index, Observer* observer = nullptr);
@@ -65,6 +64,7 @@ class Block {
   uint32_t barriers_in_use_ = 0;
   uint32_t warps_alive_ = 0;
   uint64_t instruction_limit_;
+  uint64_t limit_within_turn_;
   uint64_t end_of_turn_ = 0;  ///< In the block's instructions. The turn ends at the next backward branch.
   Observer* observer_ = nullptr;
   bool progressed_ = false;

@@ -12,6 +12,16 @@
 #include "emulator/wait_loops.hpp"
 
 namespace ww::emulator {
+namespace {
+
+bool always_leaves(const Step& step) {
+  const auto is_true = [](PredicateSource source) { return source.index == kAlwaysTrue && !source.inverted; };
+  const bool leaves = step.flow == Flow::branch || step.flow == Flow::branch_indirect ||
+                      step.flow == Flow::branch_absolute || step.flow == Flow::exit;
+  return leaves && is_true(step.guard) && is_true(step.predicates[0]);
+}
+
+}  // namespace
 
 Code::Code(const Launch& launch, const sass::Program& program, DeviceMemory& memory)
     : launch_(&launch), program_(program), memory_(&memory), literals_(kWidestOperand, Row{}) {
@@ -20,6 +30,12 @@ Code::Code(const Launch& launch, const sass::Program& program, DeviceMemory& mem
   const OpcodeTable table = opcode_table();
   for (const sass::Instruction& instruction : program.instructions) {
     decode(instruction, table);
+  }
+  // Only damaged code reaches the padding that ends a kernel.
+  if (!always_leaves(steps_.back())) {
+    refusals_[steps_.size() - 1] = "running past the end of the code";
+    steps_.back() = {};
+    steps_.back().run = refuse;
   }
   blocks_may_wait_ = mark_wait_loops(program, steps_);
   const bool calls_out = std::ranges::count(steps_, Flow::branch_absolute, &Step::flow) > 0;

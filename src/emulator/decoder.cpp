@@ -237,6 +237,8 @@ void Decoder::predicate() {
 void Decoder::label() {
   const sass::Operand operand = next(Kind::label);
   if (operand.value < 0) refuse("a call to " + operand.suffix);
+  if (std::cmp_greater_equal(operand.value, code_.program().instructions.size()))
+    refuse("a jump past the end of the code");
   step.target = static_cast<uint32_t>(operand.value);
 }
 

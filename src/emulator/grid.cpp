@@ -62,7 +62,7 @@ class ParallelRun {
  private:
   struct Worker {
     Worker(const Code& code, const RunOptions& options, TaskOrder* order)
-        : block(code, options.instruction_limit), log(order) {}
+        : block(code, options.instruction_limit, options.limited_loops), log(order) {}
     Block block;
     ReductionLog log;
   };

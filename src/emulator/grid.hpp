@@ -11,6 +11,7 @@ namespace ww::emulator {
 
 struct RunOptions {
   uint64_t instruction_limit = kDefaultInstructionLimit;
+  LimitedLoops limited_loops = LimitedLoops::all;
   Progress* progress = nullptr;
   /// With one, blocks run in order on one core.
   Observer* observer = nullptr;

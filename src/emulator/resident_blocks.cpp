@@ -48,7 +48,10 @@ class ResidentBlocks {
  private:
   bool admit() {
     if (admitted_ == count_ || resident_.size() >= most_resident(code_.launch())) return false;
-    if (idle_.empty()) idle_.emplace_back(code_, options_.instruction_limit).context().on_overrun = options_.on_overrun;
+    if (idle_.empty()) {
+      Block& block = idle_.emplace_back(code_, options_.instruction_limit, options_.limited_loops);
+      block.context().on_overrun = options_.on_overrun;
+    }
     resident_.splice(resident_.end(), idle_, idle_.begin());
     resident_.back().start(block_at_(admitted_++), options_.observer);
     executed_at_admission_ = executed_;

@@ -10,7 +10,6 @@
 #include <memory>
 
 #include "base/stoppable.hpp"
-#include "emulator/block.hpp"
 #include "python/calls.hpp"
 
 namespace ww::python {
@@ -48,7 +47,6 @@ bool was_interrupted() {
 
 nb::tuple answer(Call call, const nb::bytes& launch_file, const Arrays& arrays, cli::Options options) {
   options.quiet = true;
-  options.max_instructions = emulator::kDefaultInstructionLimit;
   Request request = {text_of(launch_file), {}, std::move(options)};
   for (const auto& [name, array] : arrays) {
     request.arrays[name] = {static_cast<const std::byte*>(array.data()), array.nbytes()};

@@ -22,6 +22,9 @@ KERNEL(endless) {
 KERNEL(deadlocks) { if (threadIdx.x < 32) asm volatile("bar.sync 1, 64;"); else asm volatile("bar.sync 2, 64;"); }
 KERNEL(traps) { if (threadIdx.x == n) __trap(); }
 KERNEL(endless_together) { while (((volatile int*)data)[0] != n) { __syncthreads(); data[1 + threadIdx.x] = 1; } }
+KERNEL(endless_by_table) { asm volatile("{ .reg .u32 state; table: .branchtargets a, b, c, d, done;"
+  "a: ld.volatile.u32 state, [%0]; brx.idx state, table; b: st.volatile.u32 [%0], 2; bra a;"
+  "c: st.volatile.u32 [%0], 3; bra a; d: st.volatile.u32 [%0], 1; bra a; done: }" :: "l"(data)); }
 )");
   const std::string args =
       fmt::format(R"({{"name": "n", "type": "i32", "value": {}}}, {{"name": "data", "type": "i32", "count": 128}})", n);
@@ -62,6 +65,37 @@ TEST(Fault, ConstantMemoryOutOfBounds) {
 TEST(Fault, AnEndlessLoop) {
   EXPECT_TRUE(faults("endless", 1, {"kernel.cu:10: ", "endless loop", "--max-instructions"}));
   EXPECT_TRUE(faults("endless_together", 1, {"kernel.cu:14: ", "endless loop", "--max-instructions"}));
+  EXPECT_TRUE(faults("endless_by_table", 1, {"kernel.cu:17: ", "endless loop", "--max-instructions"}));
+}
+
+struct IdleObserver : emulator::Observer {
+  void on_instruction(emulator::Context& /*context*/, uint32_t /*pc*/, emulator::Mask /*lanes*/) override {}
+};
+
+TEST(Fault, CodeThatRunsPastItsEndIsRefused) {
+  const Launch launch = launch_of("writes", 0);
+  const sass::Program whole = sass::disassemble(*launch.cubin, *launch.kernel);
+  ASSERT_EQ(whole.instructions.back().opcode, "NOP");
+  IdleObserver observer;
+  for (const size_t target : {whole.instructions.size() - 1, whole.instructions.size()}) {
+    sass::Program damaged = whole;
+    sass::Instruction jump = *std::ranges::find(whole.instructions, "BRA", &sass::Instruction::opcode);
+    jump.operands.back().value = static_cast<int64_t>(target);
+    damaged.instructions.front() = jump;
+    DeviceMemory memory(launch);
+    const emulator::Code code(launch, damaged, memory);
+    for (emulator::Observer* watcher : std::array<emulator::Observer*, 2>{nullptr, &observer}) {
+      const auto run = [&] { emulator::Block(code).run({0, 0, 0}, watcher); };
+      EXPECT_TRUE(fails_with(run, ExitStatus::unsupported, {"past the end of the code"}));
+    }
+  }
+}
+
+TEST(Fault, ALowLimitHoldsUnderAnObserverToo) {
+  IdleObserver observer;
+  const Launch launch = launch_of("endless_together", 1);
+  const auto run = [&] { emulator::run_launch(launch, {.instruction_limit = 100'000, .observer = &observer}); };
+  EXPECT_TRUE(fails_with(run, ExitStatus::bad_input, {"endless loop", "has executed 1000"}));
 }
 
 TEST(Fault, ALoopWithNoLimitCanBeStopped) {

@@ -12,7 +12,6 @@
 #include "cli/examples.hpp"
 #include "cli/program_words.hpp"
 #include "device/gpu.hpp"
-#include "emulator/block.hpp"
 #include "probe/probe.hpp"
 #include "tune/search.hpp"
 
@@ -75,7 +74,6 @@ Parser::Parser(Options& options)
   app_.formatter(std::make_shared<PlainFormatter>());
   app_.get_formatter()->enable_footer_formatting(false);
   app_.require_subcommand(0, 1);
-  options.max_instructions = emulator::kDefaultInstructionLimit;
   options.timeout_seconds = device::kDefaultTimeoutSeconds;
   options.candidates = tune::kDefaultCandidates;
   options.precision_pct = 100 * device::TimingOptions().precision;

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstdint>
+
+namespace ww::emulator {
+
+/// A block that executes more warp instructions than this is taken to be in an endless loop.
+constexpr uint64_t kDefaultInstructionLimit = 300'000'000;
+
+/// Which loops a limit below the default ends. The default ends any.
+enum class LimitedLoops : uint8_t { all, those_without_barriers };
+
+}  // namespace ww::emulator
