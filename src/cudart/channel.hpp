@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -60,8 +61,13 @@ class Channel {
   Message receive_message() const {
     Header header;
     receive_bytes(&header, sizeof header);
-    Message message = {static_cast<uint32_t>(header.code), std::string(header.bytes, '\0')};
-    receive_bytes(message.contents.data(), header.bytes);
+    // A damaged header must not cost more memory than what truly follows it.
+    constexpr uint64_t kPieceBytes = 1 << 20;
+    Message message = {static_cast<uint32_t>(header.code), ""};
+    for (uint64_t done = 0; done < header.bytes; done = message.contents.size()) {
+      message.contents.resize(done + std::min(kPieceBytes, header.bytes - done));
+      receive_bytes(&message.contents[done], message.contents.size() - done);
+    }
     return message;
   }
 

@@ -70,8 +70,10 @@ double copy_time_us(MemoryKind to, MemoryKind from, double bytes) {
 
 /// Rows with nothing between them move faster as one.
 Rows joined(Rows rows) {
-  if (rows.to_pitch == rows.width && rows.from_pitch == rows.width) {
-    rows.width *= rows.count;
+  uint64_t bytes = 0;
+  if (rows.to_pitch == rows.width && rows.from_pitch == rows.width &&
+      !__builtin_mul_overflow(rows.width, rows.count, &bytes)) {
+    rows.width = bytes;
     rows.count = 1;
   }
   return rows;

@@ -5,12 +5,12 @@
 
 #include "program/description.hpp"
 #include "program/executable.hpp"
+#include "program/requests.hpp"
 
 namespace ww::program {
 
 using cudart::bytes_of;
 using cudart::Request;
-using cudart::Rows;
 using cudart::Status;
 
 bool Client::serve() {
@@ -40,8 +40,7 @@ void Client::answer(cudart::Message request) {
   session_.result.used_runtime = true;
   printed_.clear();
   try {
-    if (static_cast<Request>(request.code) == Request::read)
-      return device().memory.read(request.take<Rows>(), channel_);
+    if (static_cast<Request>(request.code) == Request::read) return device().memory.read(take_rows(request), channel_);
     const std::string reply = reply_to(request);
     // The program shares the terminal, and may print next.
     if (session_.settings.progress != nullptr) session_.settings.progress->status("");
@@ -63,7 +62,7 @@ std::string Client::reply_to(cudart::Message& request) {
       device().memory.set_limits(request.take<cudart::Limits>());
       break;
     case Request::allocate: {
-      const auto memory = request.take<cudart::NewMemory>();
+      const cudart::NewMemory memory = take_new_memory(request);
       return bytes_of(device().memory.allocate(memory, request.rest(), channel_));
     }
     case Request::release:
@@ -72,16 +71,16 @@ std::string Client::reply_to(cudart::Message& request) {
     case Request::free_bytes:
       return bytes_of(device().memory.free_bytes());
     case Request::write:
-      device().memory.write(request.take<Rows>(), channel_);
+      device().memory.write(take_rows(request), channel_);
       break;
     case Request::copy:
-      device().memory.copy(request.take<Rows>());
+      device().memory.copy(take_rows(request));
       break;
     case Request::fill:
-      device().memory.fill(request.take<Rows>());
+      device().memory.fill(take_rows(request));
       break;
     case Request::add_texture:
-      return bytes_of(device().memory.add_texture(request.take<cudart::TextureView>()));
+      return bytes_of(device().memory.add_texture(take_texture_view(request)));
     case Request::remove_texture:
       device().memory.space().remove_texture(request.take<uint32_t>());
       break;
@@ -96,9 +95,9 @@ std::string Client::reply_to(cudart::Message& request) {
       return device().kernels.find_kernel(module, request.rest());
     }
     case Request::occupancy:
-      return bytes_of(device().kernels.occupancy(request.take<cudart::KernelCall>()));
+      return bytes_of(device().kernels.occupancy(take_kernel_call(request)));
     case Request::launch: {
-      const auto call = request.take<cudart::KernelCall>();
+      const cudart::KernelCall call = take_kernel_call(request);
       return device().kernels.launch(call, request.rest(), printed_);
     }
     case Request::read_event_time:

@@ -9,6 +9,7 @@
 #include "launch/arch_limits.hpp"
 #include "launch/fatbin.hpp"
 #include "machine/occupancy.hpp"
+#include "program/requests.hpp"
 #include "sass/elf.hpp"
 #include "sass/fatbin.hpp"
 
@@ -25,9 +26,10 @@ constexpr uint32_t kMostThreads = 1024;
 std::shared_ptr<const sass::Cubin> choose_cubin(std::string_view fatbins, int arch) {
   std::vector<std::string_view> parts;
   for (; !fatbins.empty(); fatbins.remove_prefix(parts.back().size())) {
-    parts.push_back(sass::fatbin_at(fatbins.data()));
+    parts.push_back(sass::first_fatbin(fatbins));
   }
-  return std::make_shared<const sass::Cubin>(cubin_for(parts.at(0), arch, {parts.begin() + 1, parts.end()}));
+  require_intact(!parts.empty());
+  return std::make_shared<const sass::Cubin>(cubin_for(parts.front(), arch, {parts.begin() + 1, parts.end()}));
 }
 
 /// CUB's host code must choose the same tuning as its kernels were compiled with, and learns which from this.
@@ -70,7 +72,10 @@ uint32_t KernelServer::load_module(std::string_view fatbins, const std::map<std:
   const std::shared_ptr<const sass::Cubin> cubin = choose_cubin(fatbins, session_.machine.arch);
   MemoryImage image;
   for (const sass::Variable& variable : cubin->variables) {
-    if (managed.contains(variable.symbol)) image.variables[variable.name] = managed.at(variable.symbol);
+    if (!managed.contains(variable.symbol)) continue;
+    const uint64_t address = managed.at(variable.symbol);
+    require_intact(space_.bytes_at(address, variable.size) != nullptr);
+    image.variables[variable.name] = address;
   }
   const Module& module = modules_.emplace_back(cubin, space_, image).module;
   for (const sass::Variable& variable : cubin->variables) {
@@ -82,7 +87,8 @@ uint32_t KernelServer::load_module(std::string_view fatbins, const std::map<std:
 }
 
 cudart::Span KernelServer::find_variable(uint32_t module, std::string_view symbol) const {
-  const Module& owner = modules_.at(module).module;
+  require_intact(module < modules_.size());
+  const Module& owner = modules_[module].module;
   const auto variable = std::ranges::find(owner.cubin()->variables, symbol, &sass::Variable::symbol);
   if (variable == owner.cubin()->variables.end()) {
     session_.warn(fmt::format("a call failed: the program's device code has no variable `{}`", symbol));
@@ -92,7 +98,8 @@ cudart::Span KernelServer::find_variable(uint32_t module, std::string_view symbo
 }
 
 std::string KernelServer::find_kernel(uint32_t module, std::string_view symbol) {
-  LoadedModule& owner = modules_.at(module);
+  require_intact(module < modules_.size());
+  LoadedModule& owner = modules_[module];
   const sass::Cubin& cubin = *owner.module.cubin();
   const auto kernel = std::ranges::find(cubin.kernels, symbol, &sass::Kernel::symbol);
   if (kernel == cubin.kernels.end()) {
@@ -115,7 +122,8 @@ std::string KernelServer::find_kernel(uint32_t module, std::string_view symbol) 
 }
 
 int KernelServer::occupancy(const KernelCall& call) const {
-  const sass::Kernel& kernel = *kernels_.at(call.kernel).kernel;
+  require_intact(call.kernel < kernels_.size());
+  const sass::Kernel& kernel = *kernels_[call.kernel].kernel;
   if (call.block.count() > most_threads_of(kernel) || call.shared_bytes > call.allowed_shared_bytes) return 0;
   const BlockNeeds needs = {.threads = static_cast<uint32_t>(call.block.count()),
                             .registers = kernel.registers,
@@ -165,7 +173,9 @@ emulator::RunOptions KernelServer::options_for(std::string& printed) {
 }
 
 std::string KernelServer::launch(const KernelCall& call, std::string_view parameters, std::string& printed) {
-  const auto [owner, kernel] = kernels_.at(call.kernel);
+  require_intact(call.kernel < kernels_.size());
+  const auto [owner, kernel] = kernels_[call.kernel];
+  require_intact(parameters.size() >= parameter_bytes_of(*kernel));
   Launch launch = launch_of(owner->module.cubin(), *kernel, call.grid, call.block,
                             static_cast<uint32_t>(call.shared_bytes), parameters);
   launch.sm_count = static_cast<uint32_t>(session_.machine.sm.count);

@@ -146,10 +146,10 @@ std::vector<FatbinEntry> read_fatbin(std::string_view fatbin) {
   return entries;
 }
 
-std::string_view fatbin_at(const void* start) {
-  const auto* bytes = static_cast<const char*>(start);
-  const Header header = read_header({bytes, sizeof(Header)});
-  return {bytes, header.header_size + header.entries_size};
+std::string_view first_fatbin(std::string_view bytes) {
+  const Header header = read_header(bytes);
+  const std::string_view entries = slice(bytes, header.header_size, header.entries_size);
+  return bytes.substr(0, header.header_size + entries.size());
 }
 
 std::vector<std::string_view> find_fatbins(std::string_view file) {
@@ -157,7 +157,7 @@ std::vector<std::string_view> find_fatbins(std::string_view file) {
   for (size_t at = file.find(kMagic); at != std::string_view::npos; at = file.find(kMagic, at + 1)) {
     try {
       read_fatbin(file.substr(at));
-      fatbins.push_back(fatbin_at(&file[at]));
+      fatbins.push_back(first_fatbin(file.substr(at)));
     } catch (const BadInput&) {
       continue;  // Other data that happens to start like one.
     }

@@ -32,8 +32,8 @@ struct FatbinEntry {
 /// Throws BadInput if the fatbin is damaged. Bytes after its end are ignored.
 std::vector<FatbinEntry> read_fatbin(std::string_view fatbin);
 
-/// The whole of a fatbin in this process's memory. Throws BadInput if none starts there.
-std::string_view fatbin_at(const void* start);
+/// The whole of the fatbin that the bytes start with. Throws BadInput if there is none, or it is cut short.
+std::string_view first_fatbin(std::string_view bytes);
 
 /// The intact fatbins within an object file, an archive or a program.
 std::vector<std::string_view> find_fatbins(std::string_view file);

@@ -262,6 +262,8 @@ void errors() {
   EXPECT(cudaMemcpy(host, values, sizeof host, cudaMemcpyDeviceToHost) == cudaErrorInvalidValue);
   EXPECT(cudaMemcpy(host, values, 4, cudaMemcpyHostToDevice) == cudaErrorInvalidValue);
   EXPECT(cudaMemcpyToSymbol(table, host, 20) == cudaErrorInvalidValue);
+  const size_t negative = -4;  // Its square wraps round to 16.
+  EXPECT(cudaMemset2D(values, negative, 0, negative, negative) == cudaErrorInvalidValue);
   EXPECT(cudaSetDevice(1) == cudaErrorInvalidDevice);
   EXPECT(download(values, 32) == counting(32));
   OK(cudaFree(values));
