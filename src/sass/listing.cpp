@@ -119,6 +119,11 @@ std::string run_nvdisasm(const std::string& image, const std::vector<std::string
   std::vector<std::string> command = {cuda_tool("nvdisasm"), "-hex", "-gi", "-c", "-ndf", file};
   command.insert(command.end(), options.begin(), options.end());
   ProcessResult result = run_process(command);
+  if (result.status != 0 && result.err.find(" at address 0x") != std::string::npos) {
+    const std::string_view first_line = trim(split(result.err, '\n').front());
+    throw BadInput(fmt::format("the compiled code has an instruction that nvdisasm does not know ({})", first_line),
+                   "It is damaged, or from a later toolkit. Compile it again, or use that toolkit.");
+  }
   if (result.status != 0) {
     throw Fault(fmt::format("nvdisasm failed: {}", trim(result.err)), "Use the nvdisasm that came with your nvcc.");
   }

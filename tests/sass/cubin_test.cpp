@@ -4,6 +4,7 @@
 
 #include "launch/compiler.hpp"
 #include "sass/elf.hpp"
+#include "sass/program.hpp"
 #include "support/workspace.hpp"
 
 namespace ww::sass {
@@ -45,6 +46,15 @@ TEST(Cubin, AKernelsResourcesAndParameters) {
     EXPECT_EQ(kernel.parameters[1].kind, Parameter::Kind::aggregate);
     EXPECT_EQ(kernel.parameters[2].kind, Parameter::Kind::floating);
   }
+}
+
+TEST(Cubin, AnIllegalInstructionIsBlamedOnTheCode) {
+  std::string image = image_for(90);
+  const std::string section = ".text." + Cubin(image).kernels_named("kernel").at(0)->symbol;
+  image.replace(Elf(image).find(section)->bytes.data() - image.data(), 16, 16, '\xff');
+  const Cubin cubin(image);
+  const auto read = [&] { disassemble(cubin, *cubin.kernels_named("kernel").at(0)); };
+  EXPECT_TRUE(test::fails_with(read, ExitStatus::bad_input, {"an instruction that nvdisasm does not know", "damaged"}));
 }
 
 TEST(Cubin, KernelsAreFoundByAnyOfTheirNames) {
