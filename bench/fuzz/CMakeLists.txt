@@ -5,6 +5,7 @@ set(parsers
     emulator/services/print_format explore/tree_file explore/tree_json facts/gimple fit/fitting fit/formula fit/table
     launch/chunk_pack launch/fill launch/image_file launch/json_field launch/launch_file launch/make_rule launch/npy
     launch/scalar_type machine/machine machine/memory_system machine/memory_tables machine/product_names machine/what_if
+    launch/address_space program/client program/kernel_server program/memory_server program/requests
     native/x86 project/listed_build project/nvcc_command project/parameter_names remote/destination remote/parcel
     rewrite/host/includes rewrite/host/mentions rewrite/recipe sass/cubin sass/elf sass/fatbin sass/listing
     sass/operand_parser sass/program schedule/request serve/guard serve/request space/arguments space/expression

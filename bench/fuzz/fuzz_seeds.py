@@ -13,6 +13,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 SAMPLES = Path(__file__).resolve().parent / "samples"
+KINDS_OF_REQUEST = 24  # In runtime.cpp's list.
 
 
 def tracers_stream() -> bytes:
@@ -51,6 +52,7 @@ def run_tools(work: Path) -> None:
     run(compiler, "-S", "-O1", "-fdump-tree-ssa-lineno-blocks=loops.gimple", ROOT / "examples/liveness/energy.c")
     run(compiler, "-std=c++17", f"-I{ROOT}/include", "make_region.cc", "-o", "make_region")
     run("./make_region", "one.region")
+    (work / "undamaged.requests").write_bytes(b"".join(bytes([place, 0]) for place in range(KINDS_OF_REQUEST)))
     (work / "loop.stream").write_bytes(tracers_stream())
     np.save(work / "ramp.npy", np.arange(64, dtype=np.float32))
     np.save(work / "turned.npy", np.asfortranarray(np.arange(24, dtype=">i2").reshape(2, 3, 4)))
@@ -77,11 +79,12 @@ def make_seeds(folder: Path) -> None:
             add(parser, work.glob(f"*.{parser}"))
         add("listing", work.glob("*.sass"))
         add("reports", work.glob("*.stream"))
+        add("runtime", work.glob("*.requests"))
         add("tables", work.glob("*.gz"))
         add("saved", [work / "baseline.json", work / "capture/capture.json"])
         for file in (work / "capture/launches").glob("*.memory.json"):
             file.write_text(file.read_text().replace("../memory.pack", "memory.pack"))
             add("memory", [file])
         (folder / "named").mkdir(exist_ok=True)
-        for name in ("app.cu", "90.cubin", "ramp.npy", "capture/memory.pack"):
+        for name in ("app.cu", "90.cubin", "size.fatbin", "ramp.npy", "capture/memory.pack"):
             shutil.copy(work / name, folder / "named")

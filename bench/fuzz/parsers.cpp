@@ -34,6 +34,7 @@
 #include "rewrite/host/includes.hpp"
 #include "rewrite/host/mentions.hpp"
 #include "rewrite/recipe.hpp"
+#include "runtime.hpp"
 #include "sass/fatbin.hpp"
 #include "sass/listing.hpp"
 #include "sass/program.hpp"
@@ -193,6 +194,7 @@ Parser chosen_parser() {
       {"region", [](const std::string& input) { read_as_region(input); }},
       {"reports", read_as_report},
       {"requests", read_as_request},
+      {"runtime", serve_damaged_requests},
       {"saved", saved_file},
       {"source", source},
       {"space", tuning_space},
