@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/demangle.hpp"
 #include "base/text.hpp"
@@ -13,14 +14,16 @@ namespace {
 /// The parameters of a mangled kernel, as C++ writes them; none if that cannot be told.
 std::vector<std::string> parameter_types(const sass::Kernel& kernel) {
   const std::string signature = demangle(kernel.symbol).value_or("");
+  // Backwards from the last bracket, since the name may hold brackets too.
   std::vector<std::string> types(1);
   int depth = 0;
-  for (const char letter : signature.substr(std::min(signature.size(), signature.rfind('(') + 1))) {
-    depth += static_cast<int>(letter == '<') - static_cast<int>(letter == '>');
+  for (const char letter : signature | std::views::reverse | std::views::drop(1)) {
+    if (letter == '(' && depth == 0) break;
+    depth += static_cast<int>(letter == '>' || letter == ')') - static_cast<int>(letter == '<' || letter == '(');
     if (letter == ',' && depth == 0) {
-      types.emplace_back();
-    } else if (letter != ')') {
-      types.back() += letter;
+      types.emplace(types.begin());
+    } else {
+      types.front().insert(0, 1, letter);
     }
   }
   return types.size() == kernel.parameters.size() ? types : std::vector<std::string>();
@@ -41,6 +44,11 @@ bool may_stand_for(ScalarType bits, ScalarType other) {
   return size_of(bits) == 1 || (is_unsigned && size_of(bits) == size_of(other));
 }
 
+/// Kernels copy anything through these, for their width.
+bool is_widest_integer(std::string_view type) {
+  return trim(type).starts_with("int4") || trim(type).starts_with("uint4");
+}
+
 }  // namespace
 
 std::vector<std::optional<ScalarType>> pointee_types(const sass::Kernel& kernel) {
@@ -50,13 +58,13 @@ std::vector<std::optional<ScalarType>> pointee_types(const sass::Kernel& kernel)
 }
 
 std::vector<std::string> type_warnings(const Launch& launch) {
-  const std::vector<std::optional<ScalarType>> types = pointee_types(*launch.kernel);
+  const std::vector<std::string> types = parameter_types(*launch.kernel);
   std::vector<std::string> warnings;
   for (size_t i = 0; i < types.size(); ++i) {
     const Argument& buffer = launch.file.args[i];
-    const ScalarType wanted = types[i].value_or(buffer.type);
+    const ScalarType wanted = pointee_type(types[i]).value_or(buffer.type);
     const bool holds_numbers = buffer.is_buffer && (buffer.output || !buffer.fill.is_zero());
-    if (!holds_numbers || wanted == buffer.type) continue;
+    if (!holds_numbers || wanted == buffer.type || is_widest_integer(types[i])) continue;
     if (may_stand_for(buffer.type, wanted) || may_stand_for(wanted, buffer.type)) continue;
     warnings.push_back(fmt::format("`{}` holds {}, but parameter {} of `{}` points to {}, so it may be misread.",
                                    buffer.name, to_string(buffer.type), i + 1, launch.kernel->name, to_string(wanted)));
