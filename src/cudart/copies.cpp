@@ -176,6 +176,7 @@ Work copy_work(const cudaMemcpy3DParms* copy) {
 Work fill_work(const cudaMemsetParams& fill) {
   if (fill.width == 0 || fill.height == 0) return [] {};
   require(fill.elementSize == 1 || fill.elementSize == 2 || fill.elementSize == 4);
+  require(fill.width <= SIZE_MAX / fill.elementSize);
   const Rows rows = joined({.to = address_of(fill.dst),
                             .to_pitch = fill.pitch,
                             .from_pitch = fill.pitch,
