@@ -40,7 +40,11 @@ std::optional<double> Spending::execute(const Backlog::Entry& entry, double& pur
                              static_cast<double>(entry.launch.file.grid.count());
   emulator::RunOptions options = entry.options;
   const bool is_limited = !rules_.exact && block_limit < static_cast<double>(options.instruction_limit);
-  if (is_limited) options.instruction_limit = static_cast<uint64_t>(block_limit);
+  if (is_limited) {
+    options.instruction_limit = static_cast<uint64_t>(block_limit);
+    // In a large grid the limit is tiny, and a barrier is no sign of a costly block.
+    options.limited_loops = emulator::LimitedLoops::those_without_barriers;
+  }
   try {
     const auto instructions = static_cast<double>(entry.executor->run(entry.launch, options).warp_instructions);
     purse -= instructions + kCostOfALaunch;

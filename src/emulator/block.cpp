@@ -238,9 +238,14 @@ void Block::take_turn(Warp& warp) {
     if (context_.instructions <= limit) return;
     report_endless_loop(fmt::format("its block has executed {} warp instructions", context_.instructions));
   };
-  while (warp.active != 0 || take_up_path(warp)) {
-    // A loop may never end a turn below: it may have a barrier in it, or jump back through a register.
+  if (warp.active == 0) {
+    if (!take_up_path(warp)) return;
+    // A loop with a barrier in it never uses up a turn.
     require_within(limit_within_turn_);
+  }
+  while (warp.active != 0 || take_up_path(warp)) {
+    // One that jumps back through a register never ends its turn.
+    if (context_.instructions >= end_of_turn_) require_within(limit_within_turn_);
     const Mask lanes = is_planned ? run_planned(warp) : run_observed(warp);
     const uint32_t pc = warp.pc;
     if (steps[pc].flow != Flow::next) {

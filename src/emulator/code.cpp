@@ -21,6 +21,11 @@ bool always_leaves(const Step& step) {
   return leaves && is_true(step.guard) && is_true(step.predicates[0]);
 }
 
+void run_past_end(const Step& step, Context& context, Mask lanes) {
+  throw KernelFault(context.describe(step, std::countr_zero(lanes)) + " runs past the end of the code",
+                    "The compiled code is damaged. Compile it again.");
+}
+
 }  // namespace
 
 Code::Code(const Launch& launch, const sass::Program& program, DeviceMemory& memory)
@@ -33,9 +38,8 @@ Code::Code(const Launch& launch, const sass::Program& program, DeviceMemory& mem
   }
   // Only damaged code reaches the padding that ends a kernel.
   if (!always_leaves(steps_.back())) {
-    refusals_[steps_.size() - 1] = "running past the end of the code";
     steps_.back() = {};
-    steps_.back().run = refuse;
+    steps_.back().run = run_past_end;
   }
   blocks_may_wait_ = mark_wait_loops(program, steps_);
   const bool calls_out = std::ranges::count(steps_, Flow::branch_absolute, &Step::flow) > 0;

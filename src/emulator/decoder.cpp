@@ -9,6 +9,8 @@
 
 #include <utility>
 
+#include "base/error.hpp"
+
 namespace ww::emulator {
 namespace {
 
@@ -238,7 +240,7 @@ void Decoder::label() {
   const sass::Operand operand = next(Kind::label);
   if (operand.value < 0) refuse("a call to " + operand.suffix);
   if (std::cmp_greater_equal(operand.value, code_.program().instructions.size()))
-    refuse("a jump past the end of the code");
+    throw BadInput("the compiled code is damaged: it has a jump past the end of the code", "Compile it again.");
   step.target = static_cast<uint32_t>(operand.value);
 }
 

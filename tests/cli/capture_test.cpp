@@ -187,6 +187,24 @@ TEST_F(Capture, OnlyWhatDependsOnALaunchThatWasLeftOutIsFlagged) {
   EXPECT_NE(made().stale_tuned.err.find("--exact"), std::string::npos) << made().stale_tuned.err;
 }
 
+TEST(CaptureBudget, OneBusyBlockInALargeGridIsNoReasonToLeaveALaunchOut) {
+  const Workspace workspace;
+  const std::string source = workspace.write("app.cu", R"(__global__ void uneven(float* x) {
+  if (blockIdx.x != 0) return;
+  float value = x[threadIdx.x];
+#pragma unroll
+  for (int i = 0; i < 1500; ++i) value = value * value + 1;
+  __syncthreads();
+  x[127 - threadIdx.x] = value;
+}
+int main() {
+  float* x;
+  cudaMalloc(&x, 512);
+  uneven<<<262144, 128>>>(x);
+})");
+  EXPECT_EQ(json::parse(warpwright({"predict", source, "--json"}).out)["executed"], 1);
+}
+
 TEST_F(Capture, ALaunchThatRepeatsItselfCostsNoBudget) {
   EXPECT_GT(100 * kernel_named(made().repeated, "number")["samples"][0]["counters"]["warp_instructions"].get<double>(),
             20e6);

@@ -83,10 +83,12 @@ TEST(Fault, CodeThatRunsPastItsEndIsRefused) {
     jump.operands.back().value = static_cast<int64_t>(target);
     damaged.instructions.front() = jump;
     DeviceMemory memory(launch);
-    const emulator::Code code(launch, damaged, memory);
     for (emulator::Observer* watcher : std::array<emulator::Observer*, 2>{nullptr, &observer}) {
-      const auto run = [&] { emulator::Block(code).run({0, 0, 0}, watcher); };
-      EXPECT_TRUE(fails_with(run, ExitStatus::unsupported, {"past the end of the code"}));
+      const auto run = [&] {
+        const emulator::Code code(launch, damaged, memory);
+        emulator::Block(code).run({0, 0, 0}, watcher);
+      };
+      EXPECT_TRUE(fails_with(run, ExitStatus::bad_input, {"past the end of the code", "damaged"}));
     }
   }
 }
@@ -96,6 +98,10 @@ TEST(Fault, ALowLimitHoldsUnderAnObserverToo) {
   const Launch launch = launch_of("endless_together", 1);
   const auto run = [&] { emulator::run_launch(launch, {.instruction_limit = 100'000, .observer = &observer}); };
   EXPECT_TRUE(fails_with(run, ExitStatus::bad_input, {"endless loop", "has executed 1000"}));
+}
+
+TEST(Fault, TheLimitEndsNoKernelThatHasNoLoop) {
+  EXPECT_NO_THROW(emulator::run_launch(launch_of("writes", 0), {.instruction_limit = 1}));
 }
 
 TEST(Fault, ALoopWithNoLimitCanBeStopped) {
