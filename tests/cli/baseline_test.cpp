@@ -80,8 +80,8 @@ TEST_F(Baselines, OneThatCannotBeComparedIsRefused) {
   EXPECT_TRUE(exits({"predict", launch, "--baseline", saved, "--threshold", "nan"}, 2, {"a number"}));
   const Path later = workspace.write("later.json", R"({"format": "warpwright baseline", "version": 2})");
   EXPECT_TRUE(exits({"predict", launch, "--baseline", later}, 3, {"version 2"}));
-  const Path partial = workspace.write("partial.json", R"({"format": "warpwright baseline", "version": 1})");
-  EXPECT_TRUE(exits({"predict", launch, "--baseline", partial}, 2, {"has no `", "see docs/ci.md"}));
+  const Path partial = workspace.write("partial.json", R"({"format": "warpwright baseline"})");
+  EXPECT_TRUE(exits({"predict", launch, "--baseline", partial}, 2, {"has no `version`", "see docs/ci.md"}));
 }
 
 TEST_F(Baselines, AProgramThatLaunchesMoreOftenIsSlower) {
